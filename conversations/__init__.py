@@ -1,0 +1,1 @@
+"""The canonical log, and everything that reads it or answers from it."""

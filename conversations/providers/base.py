@@ -1,0 +1,143 @@
+"""What every provider takes and gives."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal
+
+Role = Literal["system", "user", "assistant"]
+
+
+@dataclass(frozen=True)
+class Address:
+    """Where a model is: `kind:name`, at `url` (empty for the maker's own), opened by `key`."""
+
+    kind: str
+    name: str
+    url: str = ""
+    key: str = field(default="", repr=False)
+
+    def __str__(self) -> str:
+        return f"{self.kind}:{self.name}"
+
+
+@dataclass(frozen=True)
+class Image:
+    content_type: str
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Role
+    text: str
+    images: tuple[Image, ...] = ()
+
+
+@dataclass(frozen=True)
+class Request:
+    """One system message, then user and assistant in turn. Only the last message differs on every turn."""
+
+    messages: Sequence[Message]
+    max_tokens: int
+    window: int
+    background: bool = False
+    """Nobody is waiting for it (a summary, a title), so it gives way to an answer."""
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Reasoning:
+    text: str
+
+
+@dataclass(frozen=True)
+class Busy:
+    """A sign of life from a model that has nothing to say yet."""
+
+    activity: Literal["downloading", "loading", "queued", "reading"]
+    percent: int | None = None
+
+
+@dataclass(frozen=True)
+class End:
+    """The last piece of every whole stream."""
+
+    cut_off: bool = False
+    """The model stopped because it reached `max_tokens`."""
+    prompt_tokens: int | None = None
+    reply_tokens: int | None = None
+    model: str = ""
+    """The model that wrote it, where that is not the one that was asked for."""
+
+
+Piece = Text | Reasoning | Busy | End
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """What a provider says of its model. None is "it does not say"."""
+
+    window: int | None = None
+    max_reply_tokens: int | None = None
+    sees_images: bool | None = None
+
+
+class Problem(StrEnum):
+    UNREACHABLE = "model_unreachable"
+    BUSY = "model_busy"
+    STALLED = "model_stalled"
+    BROKEN_STREAM = "model_broke_off"
+    TOO_LONG = "prompt_too_long"
+    NO_IMAGES = "model_cannot_see"
+    BAD_KEY = "model_key_refused"
+    NO_CREDIT = "model_out_of_credit"
+    UNKNOWN_MODEL = "model_not_found"
+    NOT_INSTALLED = "model_not_installed"
+    REFUSED = "model_refused"
+
+    @property
+    def passing(self) -> bool:
+        """Whether the same request may well succeed in a moment."""
+        return self in (Problem.UNREACHABLE, Problem.BUSY, Problem.STALLED, Problem.BROKEN_STREAM)
+
+
+@dataclass(eq=False)
+class ProviderError(Exception):
+    """The one error that leaves this package. `detail` is for the operator and never holds the key."""
+
+    problem: Problem
+    detail: str = ""
+    retry_after: float | None = None
+    window: int | None = None
+    """With TOO_LONG: the real window, if the provider named it."""
+    prompt_tokens: int | None = None
+    """With TOO_LONG: what the provider counted, if it said."""
+
+    def __str__(self) -> str:
+        return f"{self.problem}: {self.detail}"
+
+
+class Provider(ABC):
+    """Asynchronous, so that cancelling a call closes its connection at once, even while the model is silent."""
+
+    def __init__(self, address: Address) -> None:
+        self.address = address
+
+    @abstractmethod
+    def stream(self, request: Request) -> AsyncGenerator[Piece, None]: ...
+
+    @abstractmethod
+    async def abilities(self) -> Abilities: ...
+
+    @abstractmethod
+    async def models(self) -> list[str]:
+        """The names on offer at this address."""
+
+    @abstractmethod
+    async def embed(self, texts: Sequence[str]) -> list[list[float]]: ...

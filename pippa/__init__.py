@@ -1,0 +1,1 @@
+"""Pippa: settings, accounts, the server and the command line."""
