@@ -141,3 +141,6 @@ class Provider(ABC):
 
     @abstractmethod
     async def embed(self, texts: Sequence[str]) -> list[list[float]]: ...
+
+    def prepare(self) -> None:  # noqa: B027 (most providers have nothing to do)
+        """Begin any slow work that the first request would otherwise wait for."""

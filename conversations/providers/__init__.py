@@ -1,0 +1,46 @@
+"""The models that Pippa can talk to, behind one interface. Imports neither Django nor the rest of Pippa."""
+
+from .addresses import BUILT_IN, parse_address, provider_at
+from .base import (
+    Abilities,
+    Address,
+    Busy,
+    End,
+    Image,
+    Message,
+    Piece,
+    Problem,
+    Provider,
+    ProviderError,
+    Reasoning,
+    Request,
+    Role,
+    Text,
+)
+from .call import Call
+from .queries import abilities, embed, list_models, prepare
+
+__all__ = [
+    "BUILT_IN",
+    "Abilities",
+    "Address",
+    "Busy",
+    "Call",
+    "End",
+    "Image",
+    "Message",
+    "Piece",
+    "Problem",
+    "Provider",
+    "ProviderError",
+    "Reasoning",
+    "Request",
+    "Role",
+    "Text",
+    "abilities",
+    "embed",
+    "list_models",
+    "parse_address",
+    "prepare",
+    "provider_at",
+]

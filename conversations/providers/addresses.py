@@ -1,0 +1,60 @@
+"""From a setting such as `ollama:qwen3:8b` to the provider that serves it."""
+
+import os
+import threading
+from pkgutil import resolve_name
+from urllib.parse import urlsplit
+
+from .base import Address, Provider
+
+BUILT_IN = Address("local", "Qwen/Qwen2.5-0.5B-Instruct")
+
+# Named, not imported: each maker's client costs tens of megabytes and a second of start-up.
+PROVIDERS = {
+    "openai": f"{__package__}.openai:OpenAIProvider",
+    "anthropic": f"{__package__}.anthropic:AnthropicProvider",
+    "ollama": f"{__package__}.ollama:OllamaProvider",
+    "local": f"{__package__}.local.provider:LocalProvider",
+}
+
+_providers: dict[Address, Provider] = {}
+_making = threading.Lock()
+os.register_at_fork(after_in_child=_providers.clear)
+
+
+def parse_address(spec: str, url: str = "", key: str = "") -> Address:
+    kind, _, name = (part.strip() for part in spec.partition(":"))
+    if kind not in PROVIDERS or not name:
+        raise ValueError(
+            f"{spec!r} is not a model. Use openai:NAME, anthropic:NAME, ollama:NAME or local:REPO_OR_FOLDER."
+        )
+    if kind == "local":
+        return Address(kind, name)
+    url, key = url.strip().rstrip("/"), key.strip()
+    if url and not _is_web_address(url):
+        raise ValueError("The model's address must look like http://HOST:PORT or https://HOST/PATH.")
+    if not (key.isascii() and key.isprintable()):
+        raise ValueError("The model's key holds a character that no key has. Copy it again.")
+    return Address(kind, name, url, key)
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return (
+            url.isprintable()
+            and parts.scheme in ("http", "https")
+            and bool(parts.hostname)
+            and parts.port != 0
+        )
+    except ValueError:
+        return False
+
+
+def provider_at(address: Address) -> Provider:
+    """One provider an address, so that connections are reused and a local model is loaded once."""
+    if address not in _providers:
+        with _making:
+            if address not in _providers:
+                _providers[address] = resolve_name(PROVIDERS[address.kind])(address)
+    return _providers[address]

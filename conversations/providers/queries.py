@@ -1,0 +1,69 @@
+"""The short questions that can be put to a provider, as blocking calls."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
+
+from . import loop
+from .addresses import provider_at
+from .base import Abilities, Address, Problem, Provider, ProviderError
+from .errors import sorted_errors
+
+T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
+
+ABILITIES_TIMEOUT = 3
+ABILITIES_KEPT_SECONDS = 300
+FAILURE_KEPT_SECONDS = 10
+
+_known: dict[Address, tuple[Abilities, float]] = {}
+
+
+def abilities(address: Address) -> Abilities:
+    """What the provider says of its model; when it cannot be asked, what it last said. Never raises."""
+    known, good_until = _known.get(address, (Abilities(), 0.0))
+    if time.monotonic() < good_until:
+        return known
+    try:
+        known = _ask(address, lambda provider: provider.abilities(), ABILITIES_TIMEOUT)
+        kept = ABILITIES_KEPT_SECONDS
+    except ProviderError as error:
+        logger.debug("%s did not describe itself: %s", address, error.problem)
+        kept = FAILURE_KEPT_SECONDS
+    _known[address] = known, time.monotonic() + kept
+    return known
+
+
+def list_models(address: Address, timeout: float = 10) -> list[str]:
+    return sorted(_ask(address, lambda provider: provider.models(), timeout))
+
+
+def embed(address: Address, texts: Sequence[str], timeout: float = 60) -> list[list[float]]:
+    """One vector a text, in order. A local model goes on downloading and loading after a time-out."""
+    if not texts:
+        return []
+    vectors = _ask(address, lambda provider: provider.embed(texts), timeout)
+    if len(vectors) != len(texts):
+        raise ProviderError(Problem.REFUSED, f"{len(vectors)} vectors came back for {len(texts)} texts.")
+    return vectors
+
+
+def prepare(address: Address) -> None:
+    """Start, in the background, what the first answer would otherwise wait for: an import or a download."""
+    threading.Thread(target=lambda: provider_at(address).prepare(), name="prepare-model", daemon=True).start()
+
+
+def _ask(address: Address, question: Callable[[Provider], Awaitable[T]], timeout: float) -> T:
+    async def ask(provider: Provider) -> T:
+        try:
+            async with asyncio.timeout(timeout):
+                return await question(provider)
+        except TimeoutError:
+            raise ProviderError(Problem.STALLED, f"No answer in {timeout:g} s.") from None
+
+    with sorted_errors(address):
+        return loop.start(ask(provider_at(address))).result()
