@@ -1,0 +1,5 @@
+"""The terminal client."""
+
+import typer
+
+commands = typer.Typer()
