@@ -1,12 +1,16 @@
 """What every provider takes and gives."""
 
 from abc import ABC, abstractmethod
+from base64 import b64encode
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
 Role = Literal["system", "user", "assistant"]
+
+CONNECT_SECONDS = 10
+"""The clients' only time-out. How long a model may be silent is for the caller to say."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,10 @@ class Address:
 class Image:
     content_type: str
     data: bytes = field(repr=False)
+
+    @property
+    def base64(self) -> str:
+        return b64encode(self.data).decode()
 
 
 @dataclass(frozen=True)
@@ -124,7 +132,7 @@ class ProviderError(Exception):
 
 
 class Provider(ABC):
-    """Asynchronous, so that cancelling a call closes its connection at once, even while the model is silent."""
+    """Asynchronous, so that cancelling a call hangs up at once, even while the model is silent."""
 
     def __init__(self, address: Address) -> None:
         self.address = address

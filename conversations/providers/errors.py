@@ -22,8 +22,8 @@ WORDINGS = {
     Problem.NO_CREDIT: r"insufficient[_ ](quota|credits|balance)|credit balance|billing_error",
     Problem.TOO_LONG: (
         r"context_length_exceeded|exceed_context_size|(prompt|input) (is )?too long|maximum context length"
-        r"|exceeds? (the )?(available |max |maximum )?(context|model length)|than the (maximum model|context) length"
-        r"|request_too_large|exceeds the maximum number of tokens"
+        r"|exceeds? (the )?(available |max |maximum )?(context|model length)|request_too_large"
+        r"|than the (maximum model|context) length|exceeds the maximum number of tokens"
     ),
     Problem.NO_IMAGES: (
         r"(not support|n't support|unsupported|no endpoints found)[^.]{0,60}(image|vision|multimodal)"

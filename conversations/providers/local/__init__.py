@@ -1,0 +1,1 @@
+"""Models that run inside Pippa's own process, on transformers."""

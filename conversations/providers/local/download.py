@@ -1,0 +1,56 @@
+"""One attempt to get a model's files, shared by everyone who waits for them."""
+
+import threading
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from ..addresses import BUILT_IN
+from ..base import Address, Problem, ProviderError
+from ..errors import sorted_errors
+from .terminal import tell
+
+STAND_IN = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@dataclass(frozen=True)
+class Files:
+    name: str
+    folder: Path
+
+
+class Download:
+    """Starts at once, on a thread that never keeps the process alive."""
+
+    def __init__(self, address: Address) -> None:
+        self._address = address
+        self.percent: int | None = None
+        """None until it is plain that something must be downloaded."""
+        self.outcome: Files | ProviderError | None = None
+        threading.Thread(target=self._run, name="model-download", daemon=True).start()
+
+    def _run(self) -> None:
+        try:
+            with sorted_errors(self._address):
+                self.outcome = self._find()
+        except ProviderError as error:
+            tell(f"{self._address} is not available. {error.detail}")
+            self.outcome = error
+
+    def _find(self) -> Files:
+        if not all(map(find_spec, ("torch", "transformers"))):
+            raise ProviderError(Problem.NOT_INSTALLED, "Local models need Pippa's `local` extra.")
+        from . import hub
+
+        name = self._address.name
+        try:
+            return Files(name, hub.fetch(name, self._note))
+        except ProviderError as error:
+            refused = error.problem is Problem.UNKNOWN_MODEL
+            if self._address != BUILT_IN or not (refused or hub.on_disk(STAND_IN)):
+                raise
+            tell(f"{error.detail} Pippa will use the smaller {STAND_IN} instead.")
+        return Files(STAND_IN, hub.fetch(STAND_IN, self._note))
+
+    def _note(self, percent: int) -> None:
+        self.percent = percent

@@ -1,0 +1,102 @@
+"""Finds a model's files: in a folder, in the hub's cache, or by downloading them into that cache."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import hf_hub_download, model_info, try_to_load_from_cache
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError
+from tqdm import tqdm
+
+from ..base import Problem, ProviderError
+from .terminal import tell
+
+# No Python and no pickles: nothing that is downloaded can run.
+WANTED_SUFFIXES = (".json", ".safetensors", ".txt", ".jinja", ".model")
+CONFIG = "config.json"
+HUB_TIMEOUT = 10
+
+
+def on_disk(name: str) -> Path | None:
+    """The model's folder, if it can be had without the network."""
+    if (folder := Path(name).expanduser()).is_dir():
+        return folder
+    try:
+        config = try_to_load_from_cache(name, CONFIG)
+    except HFValidationError:
+        raise ProviderError(
+            Problem.UNKNOWN_MODEL, f"{name} is neither a folder nor a model's name."
+        ) from None
+    if isinstance(config, str) and any(Path(config).parent.glob("*.safetensors")):
+        return Path(config).parent
+    return None
+
+
+def fetch(name: str, on_progress: Callable[[int], None]) -> Path:
+    if folder := on_disk(name):
+        return folder
+    try:
+        return _download(name, on_progress)
+    except ProviderError:
+        raise
+    except Exception as error:
+        if isinstance(error, HfHubHTTPError) and error.response.status_code in (401, 403, 404):
+            reason = f"The model hub refused {name} (HTTP {error.response.status_code})."
+            raise ProviderError(Problem.UNKNOWN_MODEL, reason) from error
+        raise ProviderError(Problem.UNREACHABLE, f"{name} could not be downloaded: {error}") from error
+
+
+def _download(name: str, on_progress: Callable[[int], None]) -> Path:
+    """File by file, since the threads of `snapshot_download` would keep a stopping process alive."""
+    sizes = {
+        file.rfilename: file.size or 0
+        for file in model_info(name, files_metadata=True, timeout=HUB_TIMEOUT).siblings or ()
+        if "/" not in file.rfilename and file.rfilename.endswith(WANTED_SUFFIXES)
+    }
+    if CONFIG not in sizes or not any(file.endswith(".safetensors") for file in sizes):
+        raise ProviderError(Problem.UNKNOWN_MODEL, f"{name} is not a transformers model in safetensors.")
+    progress = Progress(name, sum(sizes.values()), on_progress)
+    # The configuration comes last, so that finding it means finding everything.
+    for file in sorted(sizes, key=lambda file: file == CONFIG):
+        path = hf_hub_download(name, file, tqdm_class=progress.bar())
+        progress.finish_file(sizes[file])
+    return Path(path).parent
+
+
+class Progress:
+    """Adds the files' progress up into one percentage, and puts every tenth on the terminal."""
+
+    def __init__(self, name: str, total: int, on_progress: Callable[[int], None]) -> None:
+        self._name = name
+        self._total = max(total, 1)
+        self._on_progress = on_progress
+        self._finished = 0
+        self._percent = 0
+        tell(f"Downloading {name} ({total / 1e6:,.0f} MB). This happens once.")
+        on_progress(0)
+
+    def bar(self) -> type[Any]:
+        """The hub's client reports only to a class of progress bar."""
+        reach = self._reach
+
+        class Bar(tqdm):  # type: ignore[misc]
+            def __init__(self, **options: Any) -> None:
+                super().__init__(**options | {"file": io.StringIO(), "disable": False})
+
+            def display(self, *arguments: Any, **options: Any) -> None:
+                reach(self.n)
+
+        return Bar
+
+    def finish_file(self, size: int) -> None:
+        self._finished += size
+        self._reach(0)
+
+    def _reach(self, into_file: int) -> None:
+        percent = min(int(100 * (self._finished + into_file) / self._total), 100)
+        if percent // 10 > self._percent // 10:
+            tell(f"Downloading {self._name}: {percent}%")
+        if percent > self._percent:
+            self._percent = percent
+            self._on_progress(percent)

@@ -1,0 +1,104 @@
+"""The built-in model, or any other from the hub or a folder. Nothing heavy is imported before it is used."""
+
+import asyncio
+import threading
+import time
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ..addresses import BUILT_IN
+from ..base import Abilities, Address, Busy, End, Piece, Problem, Provider, ProviderError, Request
+from .download import Download, Files
+from .runner import HEARTBEAT_SECONDS, Runner
+
+if TYPE_CHECKING:
+    from .embedder import Embedder
+    from .writer import Writer
+
+# On a CPU, reading the prompt is the slow part.
+ABILITIES = Abilities(window=2048, max_reply_tokens=384, sees_images=False)
+EMBEDDING_BATCH = 16
+
+Vectors = list[list[float]]
+
+_writing: Runner[Piece] = Runner("local-writing")
+_embedding: Runner[Vectors] = Runner("local-embedding")
+# transformers changes process-wide state while it imports and while it loads a model.
+_loading = threading.Lock()
+
+
+class LocalProvider(Provider):
+    def __init__(self, address: Address) -> None:
+        super().__init__(address)
+        self._download: Download | None = None
+        self._starting = threading.Lock()
+        self._writer: Writer | None = None
+        self._embedder: Embedder | None = None
+
+    def prepare(self) -> None:
+        self._begin_download()
+
+    def _begin_download(self) -> Download:
+        with self._starting:
+            if self._download is None or isinstance(self._download.outcome, ProviderError):
+                self._download = Download(self.address)
+            return self._download
+
+    async def stream(self, request: Request) -> AsyncGenerator[Piece, None]:
+        if any(message.images for message in request.messages):
+            raise ProviderError(Problem.NO_IMAGES, "Local models read text only.")
+        download = self._begin_download()
+        while (files := await _wait_briefly(download)) is None:
+            yield Busy("downloading", download.percent)
+        async with aclosing(_writing.run(self._write(files, request), request.background)) as pieces:
+            async for piece in pieces:
+                yield piece
+
+    def _write(self, files: Files, request: Request) -> Iterator[Piece]:
+        if self._writer is None:
+            yield Busy("loading")
+        # Asked again, because another job may have had a turn since.
+        if self._writer is None:
+            with _loading:
+                from .writer import Writer
+
+                self._writer = Writer(files.folder)
+        for piece in self._writer.write(request):
+            if isinstance(piece, End) and files.name != self.address.name:
+                piece = replace(piece, model=str(Address("local", files.name)))
+            yield piece
+
+    async def abilities(self) -> Abilities:
+        return ABILITIES
+
+    async def models(self) -> list[str]:
+        return list({BUILT_IN.name, self.address.name})
+
+    async def embed(self, texts: Sequence[str]) -> Vectors:
+        download, files = self._begin_download(), None
+        while files is None:
+            files = await _wait_briefly(download)
+        # A single text is a question that someone is waiting on; many are the index being filled.
+        async with aclosing(_embedding.run(self._embed(files, texts), background=len(texts) > 1)) as batches:
+            return [vector async for batch in batches if not isinstance(batch, Busy) for vector in batch]
+
+    def _embed(self, files: Files, texts: Sequence[str]) -> Iterator[Vectors]:
+        if self._embedder is None:
+            with _loading:
+                from .embedder import Embedder
+
+                self._embedder = Embedder(files.folder)
+        for start in range(0, len(texts), EMBEDDING_BATCH):
+            yield self._embedder.embed(texts[start : start + EMBEDDING_BATCH])
+
+
+async def _wait_briefly(download: Download) -> Files | None:
+    """The files, or None if they are still on their way after one heartbeat."""
+    deadline = time.monotonic() + HEARTBEAT_SECONDS
+    while download.outcome is None and time.monotonic() < deadline:
+        await asyncio.sleep(0.05)
+    if isinstance(download.outcome, ProviderError):
+        raise download.outcome
+    return download.outcome
