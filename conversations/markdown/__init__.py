@@ -1,0 +1,6 @@
+"""The one path from the text of people and models to HTML."""
+
+from conversations.markdown.document import render
+from conversations.markdown.stream import MarkdownStream
+
+__all__ = ["MarkdownStream", "render"]

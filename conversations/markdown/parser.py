@@ -1,0 +1,90 @@
+"""Pippa's dialect: CommonMark with tables, task lists, bare links and formulas; no HTML, no images."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.utils.html import escape, format_html
+from django.utils.translation import gettext
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from markdown_it.utils import EnvType, OptionsDict
+from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
+
+from conversations.markdown.code import code_block
+from conversations.markdown.emphasis import cjk_emphasis_plugin
+from conversations.markdown.formulas import formulas_plugin, typeset
+from conversations.markdown.limits import Allowance
+from conversations.markdown.sanitiser import sanitise
+
+Tokens = Sequence[Token]
+
+
+def parse_blocks(text: str) -> Iterator[tuple[int, str]]:
+    """The first line and the sanitised HTML of each top-level block."""
+    allowance = Allowance()
+    env = {"allowance": allowance}
+    block: list[Token] = []
+    for token in _parser.parse(text, env):
+        allowance.check(max((child.level for child in token.children or ()), default=0))
+        block.append(token)
+        if token.level == 0 and token.nesting <= 0:
+            first_line, _ = block[0].map or (0, 0)
+            yield first_line, sanitise(_parser.renderer.render(block, _parser.options, env))
+            block = []
+
+
+class _Renderer(RendererHTML):
+    """Each method draws the token of its name."""
+
+    def fence(self, tokens: Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
+        language = next(iter(tokens[idx].info.split()), "")
+        return code_block(tokens[idx].content.removesuffix("\n"), language, env["allowance"])
+
+    code_block = fence
+
+    def formula(self, tokens: Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
+        env["allowance"].check()
+        return typeset(tokens[idx].content, display=tokens[idx].meta["display"])
+
+    def image(self, tokens: Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
+        """A link, because fetching an address that a model wrote could carry the conversation away."""
+        address = tokens[idx].attrs["src"]
+        return format_html('<a class="image-link" href="{}">{}</a>', address, tokens[idx].content or address)
+
+    def table_open(self, tokens: Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
+        return '<div class="table-frame" tabindex="0"><table>'
+
+    def table_close(self, tokens: Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
+        return "</table></div>"
+
+    def td_open(self, tokens: Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
+        """Alignment as a class: the content security policy forbids the parser's inline style."""
+        cell = tokens[idx]
+        if side := str(cell.attrs.pop("style", "")).removeprefix("text-align:"):
+            cell.attrs["class"] = f"align-{side}"
+        return self.renderToken(tokens, idx, options, env)
+
+    th_open = td_open
+
+    def list_item_open(self, tokens: Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
+        if "checked" not in tokens[idx].meta:
+            return self.renderToken(tokens, idx, options, env)
+        done = tokens[idx].meta["checked"]
+        label = escape(gettext("Done") if done else gettext("To do"))
+        checked = " checked" if done else ""
+        return f'<li class="task"><input type="checkbox" disabled aria-label="{label}"{checked}>'
+
+
+def _check_allowance(state: StateBlock | StateInline, *_: Any) -> bool:
+    """Runs before every other rule. The parser's own limit on nesting drops text silently."""
+    state.env["allowance"].check(state.level)
+    return False
+
+
+_parser = MarkdownIt("js-default", {"breaks": True, "tasklists": True}, renderer_cls=_Renderer)
+_parser.use(gfm_autolink_plugin).use(cjk_emphasis_plugin).use(formulas_plugin)
+_parser.block.ruler.before("table", "allowance", _check_allowance)
+_parser.inline.ruler.before("text", "allowance", _check_allowance)
