@@ -73,7 +73,7 @@ class OpenAIProvider(Provider):
         try:
             return await self._post(request)
         except BadRequestError as error:
-            if (error.code, error.param) != ("unsupported_parameter", "max_tokens"):
+            if error.code != "unsupported_parameter" or "max_tokens" not in error.message:
                 raise
         # One of OpenAI's own models, behind Azure or a gateway.
         self._limit_field = "max_completion_tokens"

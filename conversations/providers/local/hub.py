@@ -49,16 +49,14 @@ def fetch(name: str, on_progress: Callable[[int], None]) -> Path:
 
 def _download(name: str, on_progress: Callable[[int], None]) -> Path:
     """File by file, since the threads of `snapshot_download` would keep a stopping process alive."""
-    sizes = {
-        file.rfilename: file.size or 0
-        for file in model_info(name, files_metadata=True, timeout=HUB_TIMEOUT).siblings or ()
-        if "/" not in file.rfilename and file.rfilename.endswith(WANTED_SUFFIXES)
-    }
-    if CONFIG not in sizes or not any(file.endswith(".safetensors") for file in sizes):
+    listed = [file.rfilename for file in model_info(name, timeout=HUB_TIMEOUT).siblings or ()]
+    files = [file for file in listed if "/" not in file and file.endswith(WANTED_SUFFIXES)]
+    if CONFIG not in files or not any(file.endswith(".safetensors") for file in files):
         raise ProviderError(Problem.UNKNOWN_MODEL, f"{name} is not a transformers model in safetensors.")
+    sizes = {file: hf_hub_download(name, file, dry_run=True).file_size for file in files}
     progress = Progress(name, sum(sizes.values()), on_progress)
     # The configuration comes last, so that finding it means finding everything.
-    for file in sorted(sizes, key=lambda file: file == CONFIG):
+    for file in sorted(files, key=lambda file: file == CONFIG):
         path = hf_hub_download(name, file, tqdm_class=progress.bar())
         progress.finish_file(sizes[file])
     return Path(path).parent

@@ -109,7 +109,7 @@ class Writer:
     @torch.inference_mode()
     def _read(self, tokens: list[int], cache: DynamicCache) -> torch.Tensor:
         """Adds the tokens to the cache, and returns the odds of the next one as logits."""
-        output = self._model(torch.tensor([tokens]), past_key_values=cache, use_cache=True, logits_to_keep=1)
+        output = self._model(torch.tensor([tokens]), cache=cache, use_cache=True, logits_to_keep=1)
         odds: torch.Tensor = output.logits[:, -1]
         return odds
 
