@@ -4,8 +4,10 @@ import os
 import shutil
 import socket
 import subprocess
+import tempfile
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 import pytest
@@ -34,9 +36,15 @@ def hub_folder(repository=SMALL_MODEL):
 
 
 @contextmanager
-def real_ollama(home):
+def real_ollama():
     """Yields the server's URL."""
     program = shutil.which("ollama") or pytest.skip("Install Ollama and put it on PATH to run this test.")
+    # Not pytest's temporary folders, which are kept: this one grows to most of a gigabyte.
+    with tempfile.TemporaryDirectory() as home:
+        yield from _serve(program, Path(home))
+
+
+def _serve(program, home):
     (home / "Modelfile").write_text(
         f"FROM {shutil.copytree(hub_folder(), home / 'source')}\n"
         f'TEMPLATE """{TEMPLATE}"""\n'
@@ -54,15 +62,10 @@ def real_ollama(home):
         "OLLAMA_CONTEXT_LENGTH": str(SERVED_WINDOW),
         "OLLAMA_NO_CLOUD": "1",
     }
-    with (
-        (home / "server.log").open("w") as log,
-        subprocess.Popen([program, "serve"], env=environment, stdout=log, stderr=log) as server,
-    ):
+    with subprocess.Popen([program, "serve"], env=environment) as server:
         try:
             _wait_until_up(server, url)
-            subprocess.run(
-                [program, "create", MODEL], env=environment, cwd=home, stdout=log, stderr=log, check=True
-            )
+            subprocess.run([program, "create", MODEL], env=environment, cwd=home, check=True)
             yield url
         finally:
             server.terminate()
@@ -77,4 +80,4 @@ def _wait_until_up(server, url):
             time.sleep(0.05)
         else:
             return
-    raise RuntimeError("Ollama did not start; see its server.log.")
+    raise RuntimeError("Ollama did not start.")

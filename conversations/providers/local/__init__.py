@@ -1,1 +1,7 @@
 """Models that run inside Pippa's own process, on transformers."""
+
+import os
+
+# Read when torch is imported. Its threads otherwise spin while they wait for each other, which makes
+# writing nearly three times slower as soon as anything else wants a core.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

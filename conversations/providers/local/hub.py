@@ -7,7 +7,7 @@ from typing import Any
 
 from huggingface_hub import hf_hub_download, model_info, try_to_load_from_cache
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
-from tqdm import tqdm
+from tqdm import tqdm  # type: ignore[import-untyped]
 
 from ..base import Problem, ProviderError
 from .terminal import tell
@@ -53,7 +53,7 @@ def _download(name: str, on_progress: Callable[[int], None]) -> Path:
     files = [file for file in listed if "/" not in file and file.endswith(WANTED_SUFFIXES)]
     if CONFIG not in files or not any(file.endswith(".safetensors") for file in files):
         raise ProviderError(Problem.UNKNOWN_MODEL, f"{name} is not a transformers model in safetensors.")
-    sizes = {file: hf_hub_download(name, file, dry_run=True).file_size for file in files}
+    sizes = {file: hf_hub_download(name, file, dry_run=True).file_size or 0 for file in files}
     progress = Progress(name, sum(sizes.values()), on_progress)
     # The configuration comes last, so that finding it means finding everything.
     for file in sorted(files, key=lambda file: file == CONFIG):
