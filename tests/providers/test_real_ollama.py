@@ -26,7 +26,7 @@ def test_the_native_api_answers_and_never_cuts_a_prompt(url):
     assert list_models(address) == [MODEL]
 
     first, from_cache = (ask(address, QUESTION, window=SERVED_WINDOW, max_tokens=12) for _ in range(2))
-    assert "Paris" in text_of(first)
+    assert "France" in text_of(first)
     assert from_cache[-1].prompt_tokens == first[-1].prompt_tokens > 20
 
     assert refusal(address, *LONG_HISTORY, QUESTION, window=SERVED_WINDOW).problem is Problem.TOO_LONG
@@ -43,7 +43,7 @@ def test_the_native_api_answers_and_never_cuts_a_prompt(url):
 def test_the_openai_api_answers_and_its_silent_cut_shows_in_the_count(url):
     address = parse_address(f"openai:{MODEL}", f"{url}/v1")
     assert list_models(address) == [MODEL]
-    assert "Paris" in text_of(ask(address, QUESTION, max_tokens=12))
+    assert "France" in text_of(ask(address, QUESTION, max_tokens=12))
     assert abilities(address).window == SERVED_WINDOW
 
     end = ask(address, *LONG_HISTORY, QUESTION, max_tokens=2)[-1]

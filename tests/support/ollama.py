@@ -49,7 +49,8 @@ def _serve(program, home):
         f"FROM {shutil.copytree(hub_folder(), home / 'source')}\n"
         f'TEMPLATE """{TEMPLATE}"""\n'
         "PARAMETER stop <|im_end|>\n"
-        "PARAMETER temperature 0\n"
+        # Not a temperature of 0, which /v1 overrides with its own default.
+        "PARAMETER top_k 1\n"
         # Its threads spin while they wait for each other, which takes minutes on a busy machine.
         "PARAMETER num_thread 1\n"
     )
