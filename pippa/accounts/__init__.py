@@ -1,0 +1,1 @@
+"""People, their devices, and the ways in which each is let in."""

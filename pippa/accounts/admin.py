@@ -1,0 +1,36 @@
+from django.contrib import admin
+from django.contrib.auth.admin import UserAdmin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from pippa.accounts import devices
+from pippa.accounts.models import Account, Device
+
+
+@admin.register(Account)
+class AccountAdmin(UserAdmin[Account]):
+    list_display = ("username", "is_active", "is_staff", "is_superuser", "last_login")
+
+    def has_delete_permission(self, request: HttpRequest, obj: Account | None = None) -> bool:
+        # A cascade would be one huge write that bypasses the log. Unticking "Active" shuts a person out.
+        return False
+
+
+@admin.register(Device)
+class DeviceAdmin(admin.ModelAdmin[Device]):
+    list_display = ("name", "account", "surface", "last_seen_at", "revoked_at")
+    list_filter = ("surface", ("revoked_at", admin.EmptyFieldListFilter))
+    list_select_related = ("account",)
+    search_fields = ("name", "account__username")
+    readonly_fields = ("public_id", "account", "surface", "created_at", "last_seen_at", "revoked_at")
+    actions = ("revoke",)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    @admin.action(description=_("Revoke the selected devices"), permissions=["change"])
+    def revoke(self, request: HttpRequest, chosen: QuerySet[Device]) -> None:
+        for device in chosen.filter(revoked_at=None):
+            self.log_change(request, device, "Revoked.")
+        self.message_user(request, _("Devices revoked: %(count)d.") % {"count": devices.revoke(chosen)})

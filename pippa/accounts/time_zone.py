@@ -1,0 +1,36 @@
+"""Learning a person's time zone from their browser or phone, for the pages and for Pippa's sense of now."""
+
+from contextlib import suppress
+from functools import cache
+from urllib.parse import unquote
+from zoneinfo import available_timezones
+
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponseBase
+from django.utils import timezone
+from django.utils.deprecation import MiddlewareMixin
+
+from pippa.accounts.models import Account
+
+_known_zones = cache(available_timezones)
+
+
+def remember(account: Account, name: str) -> None:
+    if name and name != account.time_zone and name in _known_zones():
+        account.time_zone = name
+        with suppress(OperationalError):
+            account.save(update_fields=["time_zone"])
+
+
+class TimeZoneMiddleware(MiddlewareMixin):
+    """Pages are drawn in the zone of the `time_zone` cookie. The API stays in UTC."""
+
+    def process_view(self, request: HttpRequest, *view: object) -> None:
+        name = unquote(request.COOKIES.get("time_zone", ""))
+        if name and not request.path.startswith("/api/") and isinstance(request.user, Account):
+            remember(request.user, name)
+            timezone.activate(request.user.zone)
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        timezone.deactivate()
+        return response

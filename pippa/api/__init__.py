@@ -1,0 +1,1 @@
+"""Conventions that every part of the REST API shares."""

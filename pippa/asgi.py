@@ -1,0 +1,18 @@
+import os
+
+from django.conf import settings
+from django.core.asgi import get_asgi_application
+
+from conversations import limits
+from pippa.body_limit import BodyLimit, Limit
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "pippa.settings")
+
+application = BodyLimit(
+    get_asgi_application(),
+    (
+        Limit("/api/attachments/", limits.ATTACHMENT_BYTES, "An attachment can be 50 MB at most."),
+        Limit("/settings/import", limits.ARCHIVE_BYTES, "An export can be 4 GB at most."),
+        Limit("/", settings.DATA_UPLOAD_MAX_MEMORY_SIZE, "A message can hold 1 MB of text at most."),
+    ),
+)

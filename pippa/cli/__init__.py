@@ -1,0 +1,20 @@
+"""The `pippa` command. Django is loaded only inside the commands that run on the engine's machine."""
+
+import typer
+
+from outbox import terminal
+from pippa.cli import archive, engine
+
+app = typer.Typer(
+    help="Pippa never loses a message and never forgets a conversation.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(engine.commands)
+app.add_typer(archive.commands)
+app.add_typer(terminal.commands)
+
+
+def main() -> None:
+    app(prog_name="pippa")

@@ -1,0 +1,109 @@
+"""The commands that run the engine."""
+
+import os
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+if TYPE_CHECKING:
+    from pippa.accounts.models import Account
+
+commands = typer.Typer()
+
+
+class DeviceSurface(StrEnum):
+    API = "api"
+    CLI = "cli"
+    DESKTOP = "desktop"
+    PHONE = "phone"
+
+
+def fail(message: str) -> NoReturn:
+    typer.echo(message, err=True)
+    raise typer.Exit(1)
+
+
+def load_django() -> None:
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "pippa.settings"
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        fail(str(error))
+
+
+def prepare() -> None:
+    """Load Django, check the settings and bring the database up to date."""
+    load_django()
+    from django.db import DatabaseError
+
+    from conversations.checks import model_settings
+    from pippa import upgrading
+
+    if problems := model_settings():
+        fail("\n".join(f"{problem.msg} {problem.hint}" for problem in problems))
+    try:
+        upgrading.migrate()
+    except upgrading.NewerDatabase as error:
+        fail(str(error))
+    except DatabaseError as error:
+        fail(f"The database cannot be opened: {error}\nCheck DATABASE_URL, or run `pippa doctor`.")
+
+
+def account_named(username: str) -> "Account":
+    prepare()
+    from pippa.accounts.models import Account
+
+    account = Account.objects.filter(username=Account.normalize_username(username)).first()
+    if account is None:
+        fail(f"There is no account named {username!r}. `pippa serve` prints a link to make the first.")
+    return account
+
+
+@commands.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    no_worker: Annotated[
+        bool, typer.Option("--no-worker", help="Leave answering to `pippa worker`.")
+    ] = False,
+) -> None:
+    """Migrate, then serve the pages and the API, and answer."""
+    prepare()
+    from pippa import server
+
+    try:
+        listener = server.listen(host, port)
+    except OSError as error:
+        fail(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another with --host or --port.")
+    server.serve(listener, with_worker=not no_worker)
+
+
+@commands.command()
+def worker() -> None:
+    """Run one more worker, with its sweeper. Needs REDIS_URL."""
+    load_django()
+    from django.conf import settings
+
+    if not settings.REDIS_URL:
+        fail("A separate worker needs REDIS_URL. Without it, `pippa serve` answers by itself.")
+    prepare()
+    from pippa import server
+
+    server.work()
+
+
+@commands.command()
+def token(
+    user: str,
+    device: Annotated[str, typer.Option(help="A name for the device.")],
+    surface: DeviceSurface = DeviceSurface.API,
+) -> None:
+    """Register a device and print its token."""
+    account = account_named(user)
+    from pippa.accounts import devices
+
+    typer.echo(devices.register(account, device, surface.value)[1])

@@ -1,0 +1,91 @@
+"""What the settings are made from: the environment, `.env` and the data folder."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+
+env = environ.Env()
+if Path(".env").is_file():
+    env.read_env(".env", encoding="utf-8-sig")
+
+
+def text(name: str, default: str = "") -> str:
+    """A variable that is set but empty counts as not set, as compose files leave them."""
+    return os.environ.get(name, "").strip() or default
+
+
+def number(name: str, default: int, *, least: int = 1) -> int:
+    value = text(name)
+    if not value:
+        return default
+    if not value.isdecimal() or int(value) < least:
+        raise ImproperlyConfigured(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def data_folder() -> Path:
+    folder = Path(text("PIPPA_DATA_DIR") or platformdirs.user_data_path("pippa")).expanduser().resolve()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(f"PIPPA_DATA_DIR: cannot use {folder}: {error.strerror}.") from error
+    return folder
+
+
+def secret_key(folder: Path) -> str:
+    path = folder / "secret-key"
+    if not path.exists():
+        with tempfile.NamedTemporaryFile("w", dir=folder) as draft:
+            draft.write(secrets.token_urlsafe(50))
+            draft.flush()
+            os.fsync(draft.fileno())
+            # A link never overwrites, so processes that start together agree on one key.
+            with suppress(FileExistsError):
+                path.hardlink_to(draft.name)
+    return path.read_text().strip()
+
+
+def public_url() -> str:
+    """The origin as a browser would send it: lower case, without a default port."""
+    value = text("PIPPA_PUBLIC_URL")
+    if not value:
+        return ""
+    url = urlsplit(value.lower())
+    if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/"):
+        raise ImproperlyConfigured(
+            f"PIPPA_PUBLIC_URL must look like https://pippa.example.net, with no path, not {value!r}."
+        )
+    return f"{url.scheme}://{url.netloc.removesuffix(':443' if url.scheme == 'https' else ':80')}"
+
+
+def database(folder: Path) -> dict[str, Any]:
+    url = text("DATABASE_URL")
+    config: dict[str, Any] = (
+        env.db_url_config(url)
+        if url
+        else {"ENGINE": "django.db.backends.sqlite3", "NAME": str(folder / "pippa.sqlite3")}
+    )
+    options = config.setdefault("OPTIONS", {})
+    match config.get("ENGINE"):
+        case "django.db.backends.sqlite3":
+            options["transaction_mode"] = "IMMEDIATE"
+            options["timeout"] = 10
+            options["init_command"] = (
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
+                "PRAGMA fullfsync=ON; PRAGMA secure_delete=ON"
+            )
+        case "django.db.backends.postgresql":
+            options["pool"] = {"min_size": 1, "max_size": 16, "timeout": 10, "reconnect_timeout": 5}
+            options.setdefault("connect_timeout", 5)
+            config["CONN_HEALTH_CHECKS"] = True
+        case _:
+            raise ImproperlyConfigured("DATABASE_URL must begin with postgres:// or sqlite://.")
+    return config

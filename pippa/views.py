@@ -1,0 +1,40 @@
+"""What answers when no app does."""
+
+from django.core.exceptions import DisallowedHost
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.translation import gettext as _
+from django.views import defaults
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
+
+from pippa.accounts.models import Engine
+from pippa.errors import NotFound, Refusal
+
+
+@never_cache
+def health(request: HttpRequest) -> HttpResponse:
+    Engine.objects.exists()
+    return JsonResponse({"status": "ok"})
+
+
+@csrf_exempt
+def unknown_api_route(request: HttpRequest) -> HttpResponse:
+    refusal = NotFound("not_found", _("There is no such route. /api/schema lists them."))
+    return JsonResponse(refusal.as_json(), status=refusal.status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if not request.path.startswith("/api/"):
+        return defaults.bad_request(request, exception)
+    if isinstance(exception, DisallowedHost):
+        refusal = Refusal("unknown_host", _("Pippa does not know this address. Set PIPPA_PUBLIC_URL to it."))
+    else:
+        refusal = Refusal("bad_request", _("The request could not be read."))
+    return JsonResponse(refusal.as_json(), status=refusal.status)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    if not request.path.startswith("/api/"):
+        return defaults.server_error(request)
+    refusal = Refusal("server_error", _("Something went wrong in the engine. Its log has the details."))
+    return JsonResponse(refusal.as_json(), status=500)
