@@ -1,0 +1,25 @@
+"""The only writer of the canonical log. Pages, the API and workers all come through here.
+
+- Each function commits before it returns, and wakes readers and workers only after the commit.
+- Repeating a call, even at the same moment from another process, changes nothing more.
+- What cannot be done raises a `pippa.errors.Refusal` and changes nothing.
+"""
+
+from conversations.log.attachments import store_attachment
+from conversations.log.conversations import create_conversation, update_conversation
+from conversations.log.erasing import delete_conversation, erase_turn
+from conversations.log.forking import fork_conversation
+from conversations.log.turns import cancel_turn, pin_turn, retry_turn, submit_turn
+
+__all__ = [
+    "cancel_turn",
+    "create_conversation",
+    "delete_conversation",
+    "erase_turn",
+    "fork_conversation",
+    "pin_turn",
+    "retry_turn",
+    "store_attachment",
+    "submit_turn",
+    "update_conversation",
+]

@@ -1,0 +1,91 @@
+"""Attachments. A file is on disk before its row exists, and its row is gone before the file is."""
+
+import mimetypes
+from collections.abc import Iterable
+from datetime import timedelta
+from functools import partial
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from conversations import files, jobs, limits
+from conversations.log import derived
+from conversations.log.writing import writing
+from conversations.models import Attachment, Turn
+from pippa.accounts.models import Account
+from pippa.errors import Conflict, Refusal
+from pippa.text import one_line
+
+UNCLAIMED_LIFE = timedelta(hours=24)
+
+
+def store_attachment(
+    account: Account,
+    public_id: UUID,
+    chunks: Iterable[bytes],
+    *,
+    name: str,
+    size: int | None = None,
+    sha256: str | None = None,
+) -> tuple[Attachment, bool]:
+    """The attachment under this id, and whether this call stored it."""
+    received = files.receive(chunks)
+    if size not in (None, received.size) or sha256 not in (None, received.sha256):
+        files.remove(received.key)
+        raise Refusal("attachment_incomplete", _("The file did not arrive whole. Send it again."))
+    name = _file_name(name)
+    with writing(account.pk):
+        attachment, created = account.attachments.get_or_create(
+            public_id=public_id,
+            defaults={
+                "file_key": received.key,
+                "name": name,
+                "content_type": mimetypes.guess_type(name)[0] or "application/octet-stream",
+                "size": received.size,
+                "sha256": received.sha256,
+            },
+        )
+        if created:
+            jobs.request(jobs.READ, attachment.pk)
+            return attachment, True
+        attachment.uploaded_at = timezone.now()
+        attachment.save(update_fields=["uploaded_at"])
+    files.remove(received.key)
+    if attachment.sha256 != received.sha256:
+        raise Conflict("attachment_conflict", _("That attachment id belongs to a different file."))
+    return attachment, False
+
+
+def _file_name(name: str) -> str:
+    last_part = name.replace("\\", "/").rpartition("/")[2]
+    return one_line(last_part, limits.FILE_NAME_CHARACTERS) or "attachment"
+
+
+def record_reading(attachment: Attachment, reading: str, *, text: str = "", problem: str = "") -> None:
+    with writing(attachment.account_id) as write:
+        Attachment.objects.filter(pk=attachment.pk).update(reading=reading, text=text, problem=problem)
+        for turn in Turn.objects.filter(enclosures__attachment=attachment).distinct():
+            write.change(turn)
+            derived.refresh([turn])
+
+
+def retire(attachments: QuerySet[Attachment]) -> None:
+    """Inside a write: delete the rows now, and their files once that has been committed."""
+    for key in attachments.values_list("file_key", flat=True):
+        transaction.on_commit(partial(files.remove, key), robust=True)
+    attachments.only("pk").delete()
+
+
+def sweep_attachments() -> None:
+    """Remove uploads that no turn claimed, and files that a crash left without a row."""
+    cutoff = timezone.now() - UNCLAIMED_LIFE
+    unclaimed = Attachment.objects.filter(enclosures=None, uploaded_at__lt=cutoff)
+    for account_id in set(unclaimed.values_list("account_id", flat=True)):
+        with writing(account_id):
+            retire(unclaimed.filter(account_id=account_id))
+    old_files = files.keys_older_than(cutoff)
+    for orphan in old_files - set(Attachment.objects.values_list("file_key", flat=True)):
+        files.remove(orphan)

@@ -1,0 +1,119 @@
+"""What a worker does to a turn. Every write names its attempt, so a worker presumed dead changes nothing."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db.models import F, QuerySet, TextField, Value
+from django.db.models.functions import Concat
+from django.utils import timezone
+
+from conversations import doorbell, jobs
+from conversations.log import derived
+from conversations.log.writing import Write, announce, writing
+from conversations.models import Conversation, Reply, Turn
+from conversations.streams import wakeups
+
+MOST_ABANDONED = 20
+"""A turn that has cost this many attempts in a row may be what kills its workers."""
+
+
+class Superseded(Exception):
+    """This attempt was cancelled, erased, or given up for dead."""
+
+
+def claim(conversation_id: int) -> Reply | None:
+    """Begin on the conversation's oldest pending turn, unless an answer is already under way."""
+    turns = Turn.objects.filter(conversation_id=conversation_id)
+    pending = turns.filter(status=Turn.Status.PENDING, conversation__state=Conversation.State.OPEN)
+    account_id = pending.order_by("seq").values_list("account_id", flat=True).first()
+    if account_id is None:
+        return None
+    with writing(account_id) as write:
+        turn = pending.select_related("conversation__account").order_by("seq").first()
+        if turn is None or turns.filter(status=Turn.Status.ANSWERING).exists():
+            return None
+        return _begin(write, turn, turn.attempt)
+
+
+def is_current(reply: Reply) -> bool:
+    return _while_current(reply).exists()
+
+
+def note(reply: Reply, **values: Any) -> None:
+    """Change the attempt, renew its lease and wake its readers."""
+    if not _while_current(reply).update(leased_until=_lease_end(), **values):
+        raise Superseded
+    announce(wakeups.turn_topic(reply.turn_id))
+
+
+def append(reply: Reply, text: str, reasoning: str) -> None:
+    note(
+        reply,
+        text=Concat(F("text"), Value(text), output_field=TextField()),
+        reasoning=Concat(F("reasoning"), Value(reasoning), output_field=TextField()),
+    )
+
+
+def finish(reply: Reply, **values: Any) -> None:
+    with writing(reply.turn.account_id) as write:
+        _close(reply, Reply.Status.ANSWERED, **values)
+        settle(write, reply.turn, Turn.Status.ANSWERED)
+
+
+def fail(reply: Reply, code: str, detail: str = "") -> None:
+    with writing(reply.turn.account_id) as write:
+        _close(reply, Reply.Status.FAILED, error_code=code, error_detail=detail)
+        settle(write, reply.turn, Turn.Status.FAILED)
+
+
+def restart(reply: Reply) -> Reply:
+    """Start over in a new attempt, because an attempt's text only ever grows."""
+    with writing(reply.turn.account_id) as write:
+        _close(reply, Reply.Status.ABANDONED)
+        return _begin(write, reply.turn, reply.attempt + 1)
+
+
+def give_back(reply: Reply) -> None:
+    """Put the turn back in the queue, because its worker has stopped or is about to."""
+    turn = reply.turn
+    with writing(turn.account_id) as write:
+        recent = turn.replies.filter(
+            attempt__gt=reply.attempt - MOST_ABANDONED, status=Reply.Status.ABANDONED
+        )
+        if recent.count() >= MOST_ABANDONED - 1:
+            fail(reply, "worker_lost")
+            return
+        _close(reply, Reply.Status.ABANDONED)
+        write.change(turn, status=Turn.Status.PENDING, attempt=reply.attempt + 1, reply=None)
+        doorbell.ring_for_answer(turn.conversation_id)
+
+
+def settle(write: Write, turn: Turn, outcome: Turn.Status) -> None:
+    """End the turn. A good answer is displaced only by a newer good one."""
+    replies = turn.replies.order_by("-attempt")
+    good = replies.filter(status=Reply.Status.ANSWERED).first()
+    shown = good or replies.exclude(status=Reply.Status.ABANDONED).first()
+    write.change(turn, status=Turn.Status.ANSWERED if good else outcome, reply=shown)
+    derived.refresh([turn])
+    if Conversation.objects.filter(pk=turn.conversation_id, title="").exists():
+        jobs.request(jobs.TITLE, turn.conversation_id)
+
+
+def _begin(write: Write, turn: Turn, attempt: int) -> Reply:
+    reply = turn.replies.create(attempt=attempt, leased_until=_lease_end())
+    write.change(turn, status=Turn.Status.ANSWERING, attempt=attempt, reply=reply)
+    return reply
+
+
+def _close(reply: Reply, status: Reply.Status, **values: Any) -> None:
+    if not _while_current(reply).update(status=status, finished_at=timezone.now(), **values):
+        raise Superseded
+
+
+def _while_current(reply: Reply) -> QuerySet[Reply]:
+    return Reply.objects.filter(pk=reply.pk, status=Reply.Status.ANSWERING)
+
+
+def _lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.PIPPA_LEASE_SECONDS)

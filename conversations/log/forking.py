@@ -1,0 +1,128 @@
+"""Editing an earlier question starts a fork: a copy of the finished turns before it."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import Any, TypeVar
+from uuid import UUID, uuid5
+
+from django.db.models import F, Model, OuterRef, Subquery
+from django.utils.translation import gettext as _
+
+from conversations import jobs, reading
+from conversations.log import derived, erasing
+from conversations.log.conversations import create_conversation
+from conversations.log.writing import BATCH_TURNS, Write, writing
+from conversations.models import Conversation, Enclosure, Reply, Summary, Turn
+from pippa.accounts.models import Account
+from pippa.errors import Refusal
+
+Row = TypeVar("Row", bound=Model)
+
+
+def fork_conversation(
+    account: Account,
+    public_id: UUID,
+    *,
+    source_id: UUID,
+    before_seq: int,
+    origin_surface: str,
+    title: str = "",
+) -> tuple[Conversation, bool]:
+    with writing(account.pk):
+        fork, created = account.conversations.filter(public_id=public_id).first(), False
+        if fork is None:
+            source = reading.conversation(account, source_id)
+            if not 1 <= before_seq <= source.turn_count + 1:
+                raise Refusal("invalid", _("That conversation has no such turn."))
+            # A title made from a turn that is left behind would carry its words over.
+            inherited = not title and (source.title_seq or 0) < before_seq
+            fork, created = create_conversation(
+                account,
+                public_id,
+                origin_surface=origin_surface,
+                title=source.title if inherited else title,
+                title_seq=source.title_seq if inherited else None,
+                state=Conversation.State.FILLING,
+                fork_of=source,
+                fork_before_seq=before_seq,
+                model=source.model,
+                kept_apart=source.kept_apart,
+            )
+            jobs.request(jobs.FORK, fork.pk)
+    while fill(fork.pk):
+        pass
+    return reading.conversation(account, public_id), created
+
+
+def fill(fork_id: int) -> bool:
+    """Copy one batch, and say whether there is more. Whoever comes next carries on from there."""
+    fork = Conversation.objects.get(pk=fork_id)
+    with writing(fork.account_id) as write:
+        fork.refresh_from_db()
+        source = fork.fork_of
+        if fork.state != Conversation.State.FILLING or source is None:
+            return False
+        if source.state == Conversation.State.DELETED:
+            erasing.discard(write, fork)
+            return False
+        copied_up_to = fork.turns.order_by("-seq").values_list("copied_from__seq", flat=True).first() or 0
+        batch = list(
+            source.turns.filter(seq__gt=copied_up_to, seq__lt=fork.fork_before_seq)
+            .exclude(status__in=Turn.UNFINISHED)
+            .order_by("seq")[:BATCH_TURNS]
+        )
+        if batch:
+            _copy_turns(write, batch, fork)
+            return True
+        _copy_summaries(source, fork)
+        write.change(fork, state=Conversation.State.OPEN)
+        return False
+
+
+def _copy_turns(write: Write, originals: Sequence[Turn], fork: Conversation) -> None:
+    copies = {
+        turn.pk: _clone(
+            turn,
+            conversation=fork,
+            request_id=uuid5(fork.public_id, str(turn.request_id)),
+            seq=seq,
+            copied_from_id=turn.pk,
+            reply_id=None,
+            revision=0,
+        )
+        for seq, turn in enumerate(originals, start=fork.turn_count + 1)
+    }
+    turns = Turn.objects.bulk_create(copies.values())
+    Reply.objects.bulk_create(
+        _clone(reply, turn=copies[reply.turn_id]) for reply in Reply.objects.filter(turn__in=originals)
+    )
+    Enclosure.objects.bulk_create(
+        _clone(each, turn=copies[each.turn_id]) for each in Enclosure.objects.filter(turn__in=originals)
+    )
+    on_show = Reply.objects.filter(turn=OuterRef("pk"), attempt=F("turn__copied_from__reply__attempt"))
+    fork.turns.filter(seq__gt=fork.turn_count).update(reply=Subquery(on_show.values("pk")))
+    write.change(fork, turn_count=turns[-1].seq)
+    derived.refresh(turns)
+
+
+def _copy_summaries(source: Conversation, fork: Conversation) -> None:
+    # Summaries end before the latest answered turn, so no unfinished turn has shifted their numbering.
+    originals = list(source.summaries.filter(last_seq__lt=fork.turn_count))
+    copies: dict[int | None, Summary] = {}
+    for level in sorted({summary.level for summary in originals}, reverse=True):
+        made = {
+            summary.pk: _clone(summary, conversation=fork, merged_into=copies.get(summary.merged_into_id))
+            for summary in originals
+            if summary.level == level
+        }
+        Summary.objects.bulk_create(made.values())
+        copies.update(made.items())
+
+
+def _clone(row: Row, **changes: Any) -> Row:
+    clone = copy(row)
+    clone.pk = None
+    clone._state.adding = True
+    for name, value in changes.items():
+        setattr(clone, name, value)
+    return clone

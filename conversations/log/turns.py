@@ -1,0 +1,128 @@
+"""What a person does to a turn: send it, stop it, try it again, pin it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from uuid import UUID
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from conversations import doorbell, limits, reading
+from conversations.continuity import budget, exchanges
+from conversations.log import attempts, derived
+from conversations.log.writing import writing
+from conversations.models import Attachment, Conversation, Enclosure, Reply, Turn
+from pippa.accounts.models import Account
+from pippa.errors import Conflict, Refusal, TooLarge
+from pippa.text import storable
+
+
+def submit_turn(
+    account: Account,
+    conversation_id: UUID,
+    request_id: UUID,
+    *,
+    text: str,
+    surface: str,
+    attachments: Sequence[UUID] = (),
+    written_at: datetime | None = None,
+) -> tuple[Turn, bool]:
+    """The turn under this request id, and whether this call stored it."""
+    text = storable(text)
+    check_question(text, attachments)
+    with writing(account.pk) as write:
+        conversation = reading.conversation(account, conversation_id)
+        if held := account.turns.filter(request_id=request_id).first():
+            _check_same_request(held, conversation, text, attachments)
+            return held, False
+        enclosed = _uploaded(account, attachments)
+        turn = conversation.turns.create(
+            account=account,
+            request_id=request_id,
+            seq=conversation.turn_count + 1,
+            surface=surface,
+            text=text,
+            written_at=written_at,
+            revision=write.revision,
+        )
+        Enclosure.objects.bulk_create(
+            Enclosure(turn=turn, attachment=attachment, position=position)
+            for position, attachment in enumerate(enclosed)
+        )
+        write.change(conversation, turn_count=turn.seq, updated_at=turn.created_at, archived=False)
+        derived.refresh([turn])
+        doorbell.ring_for_answer(conversation.pk)
+        return turn, True
+
+
+def check_question(text: str, attachments: Sequence[UUID] = ()) -> None:
+    if len(text.encode()) > limits.TEXT_BYTES:
+        raise TooLarge(_("A message can hold 1 MB of text at most."))
+    if len(attachments) > limits.ATTACHMENTS_PER_TURN:
+        raise TooLarge(_("A message can carry 10 attachments at most."))
+    if not text.strip() and not attachments:
+        raise Refusal("invalid", _("A message needs text or an attachment."))
+
+
+def _check_same_request(
+    held: Turn, conversation: Conversation, text: str, attachments: Sequence[UUID]
+) -> None:
+    reading.refuse_if_erased(held)
+    stored = (held.conversation_id, held.text, [attachment.public_id for attachment in held.attachments])
+    if stored != (conversation.pk, text, list(attachments)):
+        raise Conflict("request_id_conflict", _("That request id belongs to a different message."))
+
+
+def _uploaded(account: Account, public_ids: Sequence[UUID]) -> list[Attachment]:
+    found = {
+        each.public_id: each for each in account.attachments.filter(public_id__in=public_ids).defer("text")
+    }
+    for public_id in public_ids:
+        if public_id not in found:
+            raise Refusal(
+                "attachment_missing", _("Attachment %(id)s has not been uploaded.") % {"id": public_id}
+            )
+    return [found[public_id] for public_id in public_ids]
+
+
+def cancel_turn(account: Account, request_id: UUID) -> Turn:
+    with writing(account.pk) as write:
+        turn = reading.turn(account, request_id)
+        if not turn.finished:
+            turn.replies.filter(status=Reply.Status.ANSWERING).update(
+                status=Reply.Status.CANCELLED, finished_at=timezone.now()
+            )
+            attempts.settle(write, turn, Turn.Status.CANCELLED)
+            doorbell.ring_for_answer(turn.conversation_id)
+        return turn
+
+
+def retry_turn(account: Account, request_id: UUID, attempt: int) -> Turn:
+    """Ask for a new answer in place of `attempt`. Naming the attempt is what makes a repeat harmless."""
+    with writing(account.pk) as write:
+        turn = reading.turn(account, request_id)
+        if turn.attempt != attempt or not turn.finished:
+            return turn
+        if not reading.can_retry(turn):
+            raise Conflict("later_turn_answered", _("A later message has an answer. Edit this one to fork."))
+        write.change(turn, status=Turn.Status.PENDING, attempt=attempt + 1, reply=None)
+        derived.refresh([turn])
+        doorbell.ring_for_answer(turn.conversation_id)
+        return turn
+
+
+def pin_turn(account: Account, request_id: UUID, pinned: bool) -> Turn:
+    # Finding the window may mean asking the provider, which must not happen under the lock.
+    room = budget.for_conversation(reading.turn(account, request_id).conversation).pins if pinned else 0
+    with writing(account.pk) as write:
+        turn = reading.turn(account, request_id)
+        if turn.pinned == pinned:
+            return turn
+        write.change(turn, pinned=pinned)
+        if pinned and sum(each.tokens for each in exchanges.pinned(turn.conversation)) > room:
+            raise Conflict(
+                "pins_too_large",
+                _("There is no room to pin this: the model can hold about %(tokens)d pinned tokens.")
+                % {"tokens": room},
+            )
+        return turn

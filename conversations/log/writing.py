@@ -1,0 +1,48 @@
+"""The transaction that every change to the log is made in."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+from django.db import transaction
+
+from conversations.models import Conversation, LogHead, Turn
+from conversations.streams import wakeups
+
+BATCH_TURNS = 500
+"""Bulk work commits this many turns at a time, so that it never starves SQLite's one writer."""
+
+
+@dataclass
+class Write:
+    head: LogHead
+
+    @cached_property
+    def revision(self) -> int:
+        """This transaction's number in the account's event stream. Asking for it announces a change."""
+        self.head.revision += 1
+        self.head.save(update_fields=["revision"])
+        announce(wakeups.account_topic(self.head.pk))
+        return self.head.revision
+
+    def change(self, row: Conversation | Turn, **values: Any) -> None:
+        for name, value in values.items():
+            setattr(row, name, value)
+        row.revision = self.revision
+        row.save(update_fields=[*values, "revision"])
+        if isinstance(row, Turn):
+            announce(wakeups.turn_topic(row.pk))
+
+
+@contextmanager
+def writing(account_id: int) -> Iterator[Write]:
+    """One account's writers take turns. What is read inside the block stays true until it ends."""
+    with transaction.atomic():
+        head, _ = LogHead.objects.select_for_update().get_or_create(account_id=account_id)
+        yield Write(head)
+
+
+def announce(topic: str) -> None:
+    transaction.on_commit(partial(wakeups.wake, topic))

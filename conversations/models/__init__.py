@@ -1,0 +1,17 @@
+from conversations.models.derived import ModelProfile, Summary
+from conversations.models.log import Attachment, Conversation, Enclosure, LogHead, Reply, Turn
+from conversations.models.work import Job, ModelSettings, WorkerBeat
+
+__all__ = [
+    "Attachment",
+    "Conversation",
+    "Enclosure",
+    "Job",
+    "LogHead",
+    "ModelProfile",
+    "ModelSettings",
+    "Reply",
+    "Summary",
+    "Turn",
+    "WorkerBeat",
+]

@@ -1,0 +1,217 @@
+"""The canonical log. Only `conversations.log` writes these, and their constraints carry its promises."""
+
+import uuid
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from conversations import limits
+from pippa.accounts.models import Account, Surface
+
+
+class LogHead(models.Model):
+    """Counts the changes to one account's log. Writers lock it, so revisions commit in order."""
+
+    account = models.OneToOneField(Account, models.CASCADE, primary_key=True)
+    revision = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"Revision {self.revision}"
+
+
+class ConversationQuerySet(models.QuerySet["Conversation"]):
+    def visible(self) -> "ConversationQuerySet":
+        return self.filter(state=Conversation.State.OPEN)
+
+
+class Conversation(models.Model):
+    class State(models.TextChoices):
+        FILLING = "filling", _("Being imported or forked")
+        OPEN = "open", _("Open")
+        DELETED = "deleted", _("Deleted")
+
+    account = models.ForeignKey(Account, models.CASCADE, related_name="conversations", db_index=False)
+    public_id = models.UUIDField()
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    title = models.CharField(max_length=limits.TITLE_CHARACTERS, blank=True)
+    title_seq = models.PositiveIntegerField(
+        null=True, blank=True, help_text="The turn that the title was made from, unless a person chose it."
+    )
+    origin_surface = models.CharField(max_length=10, choices=Surface)
+    turn_count = models.PositiveIntegerField(default=0)
+    starred = models.BooleanField(default=False)
+    archived = models.BooleanField(default=False)
+    kept_apart = models.BooleanField(default=False, help_text="Left out of recall across conversations.")
+    model = models.CharField(max_length=200, blank=True, help_text="Empty for the engine's default.")
+    fork_of = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="forks")
+    fork_before_seq = models.PositiveIntegerField(null=True, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+    revision = models.BigIntegerField(default=0)
+
+    objects = ConversationQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = _("conversation")
+        verbose_name_plural = _("conversations")
+        constraints = [
+            models.UniqueConstraint(fields=["account", "public_id"], name="one_conversation_per_id")
+        ]
+        indexes = [
+            models.Index(fields=["account", "state", "-updated_at", "-id"], name="conversations_by_activity"),
+            models.Index(fields=["account", "revision"], name="conversations_by_revision"),
+        ]
+        permissions = [("read_others_text", "Can read other people's text")]
+
+    def __str__(self) -> str:
+        return str(self.public_id)
+
+
+class Turn(models.Model):
+    """One question. An erased turn keeps its ids and its place, so a late retry cannot bring it back."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending", _("Pending")
+        ANSWERING = "answering", _("Answering")
+        ANSWERED = "answered", _("Answered")
+        FAILED = "failed", _("Failed")
+        CANCELLED = "cancelled", _("Cancelled")
+        ERASED = "erased", _("Erased")
+
+    UNFINISHED = (Status.PENDING, Status.ANSWERING)
+
+    account = models.ForeignKey(Account, models.CASCADE, related_name="turns", db_index=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns", db_index=False)
+    request_id = models.UUIDField()
+    seq = models.PositiveIntegerField()
+    surface = models.CharField(max_length=10, choices=Surface)
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    attempt = models.PositiveIntegerField(default=1, help_text="The number of the latest attempt.")
+    reply = models.ForeignKey(
+        "Reply", models.SET_NULL, null=True, blank=True, related_name="+", help_text="The attempt on show."
+    )
+    pinned = models.BooleanField(default=False)
+    copied_from = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="copies")
+    created_at = models.DateTimeField(default=timezone.now)
+    written_at = models.DateTimeField(null=True, blank=True, help_text="By the device's clock.")
+    revision = models.BigIntegerField(default=0)
+    text = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name = _("turn")
+        verbose_name_plural = _("turns")
+        constraints = [
+            models.UniqueConstraint(fields=["account", "request_id"], name="one_turn_per_request"),
+            models.UniqueConstraint(fields=["conversation", "seq"], name="one_turn_per_seq"),
+            models.UniqueConstraint(
+                fields=["conversation"], condition=Q(status="answering"), name="one_answer_under_way"
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["status", "conversation", "seq"], name="turns_by_status"),
+            models.Index(fields=["account", "revision"], name="turns_by_revision"),
+            models.Index(fields=["conversation", "seq"], condition=Q(pinned=True), name="pinned_turns"),
+        ]
+
+    def __str__(self) -> str:
+        return str(self.request_id)
+
+    @property
+    def finished(self) -> bool:
+        return self.status not in self.UNFINISHED
+
+    @property
+    def answer(self) -> str:
+        return self.reply.text if self.reply else ""
+
+    @property
+    def attachments(self) -> list["Attachment"]:
+        return [enclosure.attachment for enclosure in self.enclosures.all()]
+
+
+class Reply(models.Model):
+    """One attempt at an answer. A worker can write to it only while it is `answering`."""
+
+    class Status(models.TextChoices):
+        ANSWERING = "answering", _("Answering")
+        ANSWERED = "answered", _("Answered")
+        FAILED = "failed", _("Failed")
+        CANCELLED = "cancelled", _("Cancelled")
+        ABANDONED = "abandoned", _("Abandoned for a new attempt")
+
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="replies", db_index=False)
+    attempt = models.PositiveIntegerField()
+    status = models.CharField(max_length=10, choices=Status, default=Status.ANSWERING)
+    model = models.CharField(max_length=200, blank=True)
+    leased_until = models.DateTimeField(null=True, blank=True)
+    activity = models.CharField(max_length=20, blank=True)
+    activity_detail = models.CharField(max_length=limits.FILE_NAME_CHARACTERS, blank=True)
+    error_code = models.CharField(max_length=40, blank=True)
+    error_detail = models.TextField(blank=True)
+    notices = models.JSONField(default=list, blank=True)
+    prompt_tokens = models.PositiveIntegerField(null=True, blank=True)
+    reply_tokens = models.PositiveIntegerField(null=True, blank=True)
+    started_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True, blank=True)
+    context = models.JSONField(
+        default=dict, blank=True, help_text="The parts of the prompt, without their text."
+    )
+    reasoning = models.TextField(blank=True)
+    text = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name = _("reply")
+        verbose_name_plural = _("replies")
+        constraints = [models.UniqueConstraint(fields=["turn", "attempt"], name="one_reply_per_attempt")]
+        indexes = [
+            models.Index(fields=["leased_until"], condition=Q(status="answering"), name="leases"),
+            models.Index(fields=["finished_at"], condition=Q(status="failed"), name="failed_replies"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Attempt {self.attempt}"
+
+
+class Attachment(models.Model):
+    """An uploaded file, and what was read from it. Forks share it; it goes with its last enclosure."""
+
+    class Reading(models.TextChoices):
+        WAITING = "waiting", _("Not read yet")
+        DOCUMENT = "document", _("Read as text")
+        PICTURE = "picture", _("Read as a picture")
+        UNREADABLE = "unreadable", _("Unreadable")
+
+    account = models.ForeignKey(Account, models.CASCADE, related_name="attachments", db_index=False)
+    public_id = models.UUIDField()
+    file_key = models.UUIDField(default=uuid.uuid4, unique=True, help_text="Names the file on disk.")
+    name = models.CharField(max_length=limits.FILE_NAME_CHARACTERS)
+    content_type = models.CharField(max_length=127)
+    size = models.PositiveBigIntegerField()
+    sha256 = models.CharField(max_length=64)
+    uploaded_at = models.DateTimeField(default=timezone.now)
+    reading = models.CharField(max_length=10, choices=Reading, default=Reading.WAITING)
+    problem = models.CharField(max_length=40, blank=True, help_text="Why it was not read, or not all of it.")
+    text = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["account", "public_id"], name="one_attachment_per_id")]
+
+    def __str__(self) -> str:
+        return str(self.public_id)
+
+
+class Enclosure(models.Model):
+    """An attachment's place in a turn."""
+
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="enclosures", db_index=False)
+    attachment = models.ForeignKey(Attachment, models.CASCADE, related_name="enclosures")
+    position = models.PositiveSmallIntegerField()
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["turn", "position"], name="one_enclosure_per_place")]
+
+    def __str__(self) -> str:
+        return f"Enclosure {self.position}"

@@ -1,0 +1,48 @@
+"""The engine's own state: background work, its workers, and the model that the owner chose."""
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+
+class Job(models.Model):
+    """Background work that is owed, written with the change that calls for it and deleted when done."""
+
+    kind = models.CharField(max_length=20)
+    subject = models.BigIntegerField(help_text="The primary key of what it is about.")
+    requests = models.PositiveIntegerField(
+        default=1, help_text="Shows whether it was asked for again mid-run."
+    )
+    due_at = models.DateTimeField(default=timezone.now)
+    holder = models.UUIDField(null=True, blank=True)
+    leased_until = models.DateTimeField(null=True, blank=True)
+    failures = models.PositiveIntegerField(default=0)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name = _("background job")
+        verbose_name_plural = _("background jobs")
+        constraints = [models.UniqueConstraint(fields=["kind", "subject"], name="one_job_per_subject")]
+        indexes = [models.Index(fields=["kind", "due_at"], name="jobs_by_due_time")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.subject}"
+
+
+class WorkerBeat(models.Model):
+    name = models.CharField(max_length=300, unique=True)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ModelSettings(models.Model):
+    """The one row behind the owner's model page. `PIPPA_MODEL` overrides all of it."""
+
+    model = models.CharField(max_length=200)
+    url = models.CharField(max_length=500, blank=True)
+    key = models.CharField(max_length=1000, blank=True)
+
+    def __str__(self) -> str:
+        return self.model

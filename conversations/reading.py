@@ -1,0 +1,126 @@
+"""Finding things in the log, always within one account, and never more than a window of them."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from uuid import UUID
+
+from django.db.models import Prefetch, Q, QuerySet
+from django.utils.translation import gettext as _
+
+from conversations.models import Attachment, Conversation, Enclosure, Reply, Turn
+from pippa.accounts.models import Account
+from pippa.errors import Gone, NotFound, Refusal
+
+WINDOW_TURNS = 30
+PAGE_CONVERSATIONS = 50
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Window:
+    results: list[Turn]
+    has_more: bool
+
+
+@dataclass(frozen=True)
+class Page:
+    results: list[Conversation]
+    next: str | None
+
+
+def conversation(account: Account, public_id: UUID, *, deleted_too: bool = False) -> Conversation:
+    found = (
+        account.conversations.filter(public_id=public_id).exclude(state=Conversation.State.FILLING).first()
+    )
+    if found is None:
+        raise NotFound("conversation_not_found", _("There is no such conversation."))
+    if not deleted_too:
+        refuse_if_deleted(found)
+    return found
+
+
+def refuse_if_deleted(found: Conversation) -> None:
+    if found.state == Conversation.State.DELETED:
+        raise Gone("conversation_deleted", _("That conversation has been deleted."))
+
+
+def turn(account: Account, request_id: UUID, *, erased_too: bool = False) -> Turn:
+    found = for_display(account.turns.filter(request_id=request_id)).first()
+    if found is None or found.conversation.state == Conversation.State.FILLING:
+        raise NotFound("turn_not_found", _("No message has arrived under that id."))
+    if not erased_too:
+        refuse_if_erased(found)
+    return found
+
+
+def refuse_if_erased(found: Turn) -> None:
+    if found.status == Turn.Status.ERASED or found.conversation.state == Conversation.State.DELETED:
+        raise Gone("turn_deleted", _("That message arrived, and has since been erased."))
+
+
+def attachment(account: Account, public_id: UUID) -> Attachment:
+    found = account.attachments.filter(public_id=public_id).defer("text").first()
+    if found is None:
+        raise NotFound("attachment_not_found", _("There is no such attachment."))
+    return found
+
+
+def for_display(turns: QuerySet[Turn]) -> QuerySet[Turn]:
+    enclosures = Enclosure.objects.select_related("attachment").defer("attachment__text")
+    return turns.select_related("conversation", "reply").prefetch_related(Prefetch("enclosures", enclosures))
+
+
+def window(
+    of: Conversation, *, limit: int = WINDOW_TURNS, before: int | None = None, after: int | None = None
+) -> Window:
+    """The first turns above `after`, or else the newest below `before`; oldest first."""
+    turns = for_display(of.turns.all())
+    if before is not None:
+        turns = turns.filter(seq__lt=before)
+    if after is not None:
+        found = list(turns.filter(seq__gt=after).order_by("seq")[: limit + 1])
+        return Window(found[:limit], len(found) > limit)
+    found = list(turns.order_by("-seq")[: limit + 1])
+    return Window(found[:limit][::-1], len(found) > limit)
+
+
+def conversations(
+    account: Account,
+    *,
+    limit: int = PAGE_CONVERSATIONS,
+    cursor: str = "",
+    archived: bool = False,
+    starred: bool | None = None,
+) -> Page:
+    """Every surface's conversations, latest activity first."""
+    listed = Conversation.objects.visible().filter(account=account, archived=archived)
+    if starred is not None:
+        listed = listed.filter(starred=starred)
+    if cursor:
+        moment, pk = _position(cursor)
+        listed = listed.filter(Q(updated_at__lt=moment) | Q(pk__lt=pk), updated_at__lte=moment)
+    found = list(listed.order_by("-updated_at", "-pk")[: limit + 1])
+    return Page(found[:limit], _cursor(found[limit - 1]) if len(found) > limit else None)
+
+
+def _cursor(last: Conversation) -> str:
+    return f"{(last.updated_at - _EPOCH) // timedelta(microseconds=1)}_{last.pk}"
+
+
+def _position(cursor: str) -> tuple[datetime, int]:
+    try:
+        microseconds, pk = map(int, cursor.split("_"))
+        return _EPOCH + timedelta(microseconds=microseconds), pk
+    except (ValueError, OverflowError):
+        raise Refusal("invalid", _("That cursor did not come from this list.")) from None
+
+
+def can_retry(of: Turn) -> bool:
+    """Later answers were written with this one in view, so it is fixed once there are any."""
+    later = Turn.objects.filter(conversation_id=of.conversation_id, seq__gt=of.seq)
+    return not later.filter(status__in=[Turn.Status.ANSWERED, Turn.Status.ANSWERING]).exists()
+
+
+def attempts(of: Turn) -> QuerySet[Reply]:
+    """The attempts worth looking back at, oldest first."""
+    return of.replies.exclude(status=Reply.Status.ABANDONED).order_by("attempt")
