@@ -1,0 +1,42 @@
+"""The list of what went into a prompt, and the invariant that every prompt is held to."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    VERBATIM = "verbatim"
+    SUMMARY = "summary"
+    DIGEST = "digest"
+    RECALLED = "recalled"
+    PINNED = "pinned"
+
+
+COVERING = (Kind.VERBATIM, Kind.SUMMARY, Kind.DIGEST)
+
+
+@dataclass(frozen=True)
+class Part:
+    kind: Kind
+    first_seq: int
+    last_seq: int
+    tokens: int
+    text: str = ""
+    """As it stands in the prompt. The tail has none, because it is sent as messages."""
+    summary_id: int | None = None
+
+
+class BrokenPrompt(Exception):
+    """A bug: the prompt leaves a turn out, or overflows. It is never sent."""
+
+
+def check_coverage(parts: Iterable[Part], question_seq: int) -> None:
+    """Every earlier turn lies inside a verbatim, summary or digest part."""
+    covered = 0
+    for first, last in sorted((part.first_seq, part.last_seq) for part in parts if part.kind in COVERING):
+        if first > covered + 1:
+            break
+        covered = max(covered, last)
+    if covered != question_seq - 1:
+        raise BrokenPrompt(f"The prompt for turn {question_seq} covers turns up to {covered}.")

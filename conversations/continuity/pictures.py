@@ -1,0 +1,33 @@
+"""Which photos go into a prompt: those of the question and of the few turns before it."""
+
+from conversations import files
+from conversations.continuity.budget import Budget
+from conversations.models import Attachment, Conversation, Enclosure
+from conversations.providers import Image
+
+TOKENS = 1200
+"""About what providers charge for a photo of the size that Pippa sends."""
+TURNS_IN_VIEW = 4
+
+
+def in_view(
+    conversation: Conversation, question_seq: int, budget: Budget
+) -> tuple[dict[int, list[Image]], list[str]]:
+    """The photos to send, by turn, and what to tell the person about those of the question that are not."""
+    enclosed = list(
+        Enclosure.objects.filter(
+            turn__conversation=conversation,
+            turn__seq__range=(question_seq - TURNS_IN_VIEW, question_seq),
+            attachment__reading=Attachment.Reading.PICTURE,
+        )
+        .order_by("-turn__seq", "position")
+        .values_list("turn__seq", "attachment__file_key")
+    )
+    most = int(budget.total * 0.7) // TOKENS if budget.sees_images else 0
+    sent: dict[int, list[Image]] = {}
+    for seq, key in enclosed[:most]:
+        if files.picture_path(key).exists():
+            sent.setdefault(seq, []).append(Image("image/jpeg", files.picture_path(key).read_bytes()))
+    if sum(seq == question_seq for seq, _ in enclosed) == len(sent.get(question_seq, [])):
+        return sent, []
+    return sent, ["pictures_left_out" if budget.sees_images else "cannot_see"]

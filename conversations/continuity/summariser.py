@@ -1,0 +1,56 @@
+"""Asking a model for a summary, and refusing one that should not count."""
+
+from conversations import asking
+from conversations.continuity import tokens
+from conversations.continuity.budget import Budget
+from conversations.jobs import Setback
+
+INSTRUCTIONS = (
+    "You write memory notes on a conversation between a user and Pippa. Keep names, numbers, dates, "
+    "decisions and the user's standing requests. Write in the conversation's language. Do not answer or continue it."
+)
+CLOSING = "\n\nSummarise the text above in at most {words} words."
+LARGEST_INPUT = 8000
+"""More than this in one call, and even a model with room for it drops details."""
+MOST_PIECES = 16
+TOKENS_PER_WORD = (2, 4, 7)
+"""Models overshoot, so each try asks for fewer words."""
+
+
+def input_room(budget: Budget) -> int:
+    frame = tokens.estimate(INSTRUCTIONS + CLOSING) + 2 * tokens.MESSAGE_OVERHEAD
+    return min(budget.total - frame, LARGEST_INPUT)
+
+
+def summarise(source: str, cap: int, budget: Budget) -> tuple[str, str]:
+    """The summary and its model. A source too long for one call is summarised in pieces first."""
+    room = input_room(budget)
+    if tokens.estimate(source) > room:
+        most = max(2, min(MOST_PIECES, room // 60))
+        pieces = tokens.pieces(tokens.excerpts(source, room * most * 3 // 4), room)
+        each = room // len(pieces) - 1
+        source = "\n".join(_summarise_piece(piece, each, budget) for piece in pieces)
+        if tokens.estimate(source) <= cap:
+            return source, str(budget.address)
+    return _summarise_once(source, cap, budget)
+
+
+def _summarise_piece(piece: str, cap: int, budget: Budget) -> str:
+    return piece if tokens.estimate(piece) <= cap else _summarise_once(piece, cap, budget)[0]
+
+
+def _summarise_once(source: str, cap: int, budget: Budget) -> tuple[str, str]:
+    cap = min(cap, tokens.estimate(source) * 3 // 4)
+    fault = ""
+    for per_word in TOKENS_PER_WORD:
+        words = max(min(cap, budget.reply) // per_word, 5)
+        said = asking.ask(budget, INSTRUCTIONS, source + CLOSING.format(words=words), expected=cap)
+        if not said.text:
+            raise Setback("The summariser returned nothing.")
+        if said.cut_off:
+            fault = "The summary was cut off."
+        elif tokens.estimate(said.text) > cap:
+            fault = f"The summary was longer than its cap of {cap} tokens."
+        else:
+            return said.text, said.model
+    raise Setback(fault)

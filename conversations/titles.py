@@ -1,0 +1,43 @@
+"""Conversations title themselves, from their first question."""
+
+from conversations import asking, choice
+from conversations.continuity import budget as budgets
+from conversations.continuity import tokens
+from conversations.jobs import Setback
+from conversations.log.conversations import offer_title
+from conversations.models import Conversation, Turn
+from pippa.text import one_line
+
+INSTRUCTIONS = "You name conversations. Reply with the title alone, in the language of the message."
+REQUEST = (
+    "A conversation begins with this message:\n\n{question}\n\nWrite a title for it of at most six words."
+)
+LONGEST = 60
+
+
+def write_title(conversation_id: int) -> bool:
+    untitled = Conversation.objects.visible().filter(pk=conversation_id, title="")
+    turns = Turn.objects.filter(conversation__in=untitled).exclude(status=Turn.Status.ERASED)
+    turn = turns.order_by("seq").first()
+    if turn is None:
+        return False
+    opening = turn.text.strip() or ", ".join(attachment.name for attachment in turn.attachments)
+    offer_title(turn, one_line(_from_model(opening) or opening, LONGEST))
+    return False
+
+
+def _from_model(opening: str) -> str:
+    budget = budgets.for_model(choice.summary_model())
+    question = tokens.excerpts(opening, min(budget.total // 2, 400))
+    try:
+        said = asking.ask(budget, INSTRUCTIONS, REQUEST.format(question=question), expected=16)
+    except Setback:
+        # A title is not worth retrying: the question's own words will do.
+        return ""
+    return "" if said.cut_off else _bare(said.text)
+
+
+def _bare(said: str) -> str:
+    """Without the label, quotes and emphasis that models wrap a title in."""
+    wrapping = " \"'“”‘’*#`."
+    return said.partition("\n")[0].strip(wrapping).removeprefix("Title:").strip(wrapping)
