@@ -1,0 +1,47 @@
+"""Answering a conversation's turns, in order: claim, build the prompt, call the model, commit."""
+
+import logging
+from contextlib import suppress
+
+from django.db import InterfaceError, OperationalError
+
+from conversations.answering.answer import answer
+from conversations.answering.scribe import Scribe
+from conversations.continuity import compaction
+from conversations.log import attempts
+from conversations.models import Conversation
+from conversations.stopping import Stopping, stopping
+
+logger = logging.getLogger(__name__)
+
+under_way: set[Scribe] = set()
+"""This process's answers, which a shutdown gives a moment to be handed back."""
+
+
+def answer_pending(conversation_id: int) -> int:
+    """Answer until none is pending or another worker has the conversation. Returns how many were begun."""
+    begun = 0
+    while not stopping.is_set() and (reply := attempts.claim(conversation_id)):
+        begun += 1
+        scribe = Scribe(reply)
+        under_way.add(scribe)
+        try:
+            with suppress(attempts.Superseded):
+                _see_through(scribe)
+        finally:
+            under_way.discard(scribe)
+        compaction.request_if_due(Conversation.objects.select_related("account").get(pk=conversation_id))
+    return begun
+
+
+def _see_through(scribe: Scribe) -> None:
+    try:
+        answer(scribe)
+    except Stopping:
+        attempts.give_back(scribe.reply)
+    except (attempts.Superseded, OperationalError, InterfaceError):
+        # After database trouble the lease runs out, and the sweeper queues the turn again.
+        raise
+    except Exception as fault:
+        logger.exception("Answering turn %s failed", scribe.reply.turn_id)
+        attempts.fail(scribe.reply, "engine_fault", type(fault).__name__)

@@ -1,0 +1,83 @@
+"""A worker's hold on one attempt: it commits text in small batches and keeps the lease alive."""
+
+import time
+from typing import Any
+
+from django.conf import settings
+
+from conversations.log import attempts
+from conversations.models import Reply
+from conversations.stopping import Stopping, stopping
+from pippa.database import release_connection
+
+BATCH_SECONDS = 0.08
+LOOK_SECONDS = 0.4
+"""How often a worker with nothing to write checks whether it has been stopped."""
+
+
+class Scribe:
+    def __init__(self, reply: Reply) -> None:
+        self._begin(reply)
+
+    def _begin(self, reply: Reply) -> None:
+        self.reply = reply
+        self.has_answer = False
+        self._has_written = False
+        self._text = self._reasoning = ""
+        self._activity = ("", "")
+        self._looked_at = self._wrote_at = time.monotonic()
+
+    def add(self, text: str = "", reasoning: str = "") -> None:
+        first_words = not self.has_answer and bool(text.strip())
+        self._text += text
+        self._reasoning += reasoning
+        self.has_answer |= first_words
+        self._has_written = True
+        if first_words:
+            self.flush()
+        self.say("writing" if self.has_answer else "reasoning")
+
+    def say(self, activity: str, detail: str = "", **values: Any) -> None:
+        """Show what Pippa is doing, and store any other `values` in the same write."""
+        if values or (activity, detail) != self._activity:
+            self._activity = (activity, detail)
+            self._note(activity=activity, activity_detail=detail, **values)
+
+    def _note(self, **values: Any) -> None:
+        attempts.note(self.reply, **values)
+        self._wrote()
+
+    def flush(self) -> None:
+        if self._text or self._reasoning:
+            attempts.append(self.reply, self._text, self._reasoning)
+            self._text = self._reasoning = ""
+            self._wrote()
+
+    def tick(self) -> None:
+        """Call this often. It raises once the attempt is no longer this worker's to write."""
+        if stopping.is_set():
+            raise Stopping
+        now = time.monotonic()
+        if now - self._wrote_at >= BATCH_SECONDS:
+            self.flush()
+        if now - self._wrote_at >= settings.PIPPA_LEASE_SECONDS / 5:
+            self._note()
+        elif now - self._looked_at >= LOOK_SECONDS:
+            if not attempts.is_current(self.reply):
+                raise attempts.Superseded
+            self._looked_at = now
+            release_connection()
+
+    def pause(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while (left := until - time.monotonic()) > 0:
+            stopping.wait(min(left, LOOK_SECONDS))
+            self.tick()
+
+    def start_over(self) -> None:
+        if self._has_written:
+            self._begin(attempts.restart(self.reply))
+
+    def _wrote(self) -> None:
+        self._looked_at = self._wrote_at = time.monotonic()
+        release_connection()

@@ -1,0 +1,63 @@
+"""What Pippa says about herself. The log stores codes, so each reader gets these in their own language."""
+
+from django.utils.translation import gettext_lazy as _
+
+from conversations.providers import Problem
+
+_ACTIVITIES = {
+    "received": _("I have your message."),
+    "earlier_turn": _("I'll get to this right after the one before."),
+    "thinking": _("I'm thinking about that."),
+    "remembering": _("I'm looking back over what we've said."),
+    "reasoning": _("I'm working this through."),
+    "writing": _("I'm writing."),
+    "retrying": _("The model isn't answering yet, so I'm asking again."),
+    "attachment": _("I'm reading %(detail)s."),
+    "downloading": _("I'm downloading my model. It only happens once. %(detail)s"),
+    "loading": _("I'm waking up."),
+    "queued": _("I'm finishing another answer first."),
+    "reading": _("I'm reading our conversation."),
+}
+
+_FAILURES = {
+    Problem.UNREACHABLE: _(
+        "I couldn't reach the model. Check that it runs at the address in Settings or PIPPA_MODEL_URL."
+    ),
+    Problem.BUSY: _("The model is too busy to answer. Try again in a little while."),
+    Problem.STALLED: _("The model went quiet. Try again, or raise PIPPA_STALL_SECONDS if it is just slow."),
+    Problem.BROKEN_STREAM: _("The model kept breaking off. Try again in a little while."),
+    Problem.TOO_LONG: _("The model refused even my shortest prompt. Choose a model with a larger window."),
+    Problem.NO_IMAGES: _("This model can't look at pictures. Choose one that can."),
+    Problem.BAD_KEY: _(
+        "The model's provider refused the key. Put a valid one in Settings or PIPPA_MODEL_KEY."
+    ),
+    Problem.NO_CREDIT: _("The account at the model's provider is out of credit. Top it up, then try again."),
+    Problem.UNKNOWN_MODEL: _("The provider has no such model. Check its name in Settings or PIPPA_MODEL."),
+    Problem.NOT_INSTALLED: _(
+        "The built-in model isn't installed. Run scripts/setup, or choose a model in Settings or PIPPA_MODEL."
+    ),
+    Problem.REFUSED: _("The model's provider refused this request. The admin shows its reason."),
+    "empty_answer": _("The model finished without saying anything. Try again, or raise PIPPA_REPLY_TOKENS."),
+    "worker_lost": _("I was interrupted every time I tried to answer this. The engine's log may say why."),
+    "engine_fault": _("Something went wrong on my side. Try again; the engine's log has the details."),
+}
+
+_NOTICES = {
+    "excerpts": _("That was too long to read in one go, so I read excerpts. All of it is stored."),
+    "cannot_see": _("I can't see pictures with this model, so I only had the file's name."),
+    "pictures_left_out": _("There wasn't room for me to look at every picture."),
+    "unread": _("I hadn't finished reading a file when I answered. Ask me again in a moment."),
+    "cut_off": _("I ran out of room before I finished. Ask me to go on."),
+}
+
+
+def activity(code: str, detail: str = "") -> str:
+    return (str(_ACTIVITIES[code]) % {"detail": detail}).strip()
+
+
+def failure(code: str) -> str:
+    return str(_FAILURES.get(code, _FAILURES["engine_fault"]))
+
+
+def notice(code: str) -> str:
+    return str(_NOTICES.get(code, ""))
