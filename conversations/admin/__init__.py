@@ -1,0 +1,5 @@
+"""The operator's view of the log. It is read-only, because only `conversations.log` may write it."""
+
+from conversations.admin import log, work
+
+__all__ = ["log", "work"]

@@ -1,0 +1,85 @@
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from django.contrib import admin
+from django.core.paginator import Paginator
+from django.db.models import Model, Q, QuerySet
+from django.http import HttpRequest
+
+from conversations.backlog import backlog, recent_failures
+
+READ_OTHERS_TEXT = "conversations.read_others_text"
+
+
+class BoundedPaginator(Paginator[Any]):
+    """Counting a million turns to draw a page of them would be the slowest part of that page."""
+
+    MOST = 10_000
+
+    @cached_property
+    def count(self) -> int:  # type: ignore[override]
+        assert isinstance(self.object_list, QuerySet)
+        return self.object_list.order_by()[: self.MOST].count()
+
+
+class ReadOnlyAdmin(admin.ModelAdmin[Any]):
+    change_list_template = "admin/conversations/list_with_backlog.html"
+    paginator = BoundedPaginator
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+    ordering = ("-pk",)
+    list_per_page = 50
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        health = {"backlog": backlog(), "failures": recent_failures()}
+        return super().changelist_view(request, {**(extra_context or {}), **health})
+
+
+class LogAdmin(ReadOnlyAdmin):
+    """Shows and searches other people's words only for those who hold the permission for that."""
+
+    account_path: str
+    id_paths: tuple[str, ...]
+    text_fields: tuple[str, ...]
+    search_fields = ("pk",)
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        listed = super().get_list_display(request)
+        return (*listed, "opening") if request.user.has_perm(READ_OTHERS_TEXT) else listed
+
+    def opening(self, row: Model) -> str:
+        return str(getattr(row, self.text_fields[0]))[:80]
+
+    def get_fields(self, request: HttpRequest, obj: Model | None = None) -> Any:
+        readable = obj is not None and self.model.objects.filter(self._readable(request), pk=obj.pk).exists()
+        return (*(self.fields or ()), *(self.text_fields if readable else ()))
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        if not (term := search_term.strip()):
+            return queryset, False
+        try:
+            wanted = Q(*((path, UUID(term)) for path in self.id_paths), _connector=Q.OR)
+        except ValueError:
+            wanted = self._readable(request) & Q((f"{self.text_fields[0]}__icontains", term))
+        return queryset.filter(wanted), False
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        # `?text__contains=` would otherwise answer questions about words that the page hides.
+        return lookup.partition("__")[0] not in self.text_fields and super().lookup_allowed(
+            lookup, value, request
+        )
+
+    def _readable(self, request: HttpRequest) -> Q:
+        return Q() if request.user.has_perm(READ_OTHERS_TEXT) else Q((self.account_path, request.user))

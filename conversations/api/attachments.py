@@ -1,0 +1,66 @@
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from django.http import StreamingHttpResponse
+from django.utils.translation import gettext as _
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from conversations import files, log, reading
+from conversations.models import Attachment
+from conversations.representations import AttachmentSerializer
+from pippa.accounts.authentication import account_of
+from pippa.api.parsing import TextField, parsed
+from pippa.database import release_connection
+from pippa.downloads import CHUNK_BYTES, download_file
+from pippa.errors import NotFound
+
+
+class UploadQuerySerializer(serializers.Serializer[Any]):
+    name = TextField(default="")
+
+
+class OneAttachment(APIView):
+    @extend_schema(
+        parameters=[UploadQuerySerializer, OpenApiParameter("X-Content-SHA256", location="header")],
+        request={"application/octet-stream": OpenApiTypes.BINARY},
+        responses={200: AttachmentSerializer, 201: AttachmentSerializer},
+    )
+    def put(self, request: Request, attachment_id: UUID) -> Response:
+        """Upload up to 50 MB. An upload that no turn claims within 24 hours is removed."""
+        length = request.headers.get("Content-Length")
+        release_connection()
+        attachment, created = log.store_attachment(
+            account_of(request),
+            attachment_id,
+            iter(partial(request.read, CHUNK_BYTES), b""),
+            size=int(length) if length else None,
+            sha256=request.headers.get("X-Content-SHA256", "").strip().lower() or None,
+            **parsed(UploadQuerySerializer, request.query_params),
+        )
+        return Response(AttachmentSerializer(attachment).data, status=201 if created else 200)
+
+    @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
+    def get(self, request: Request, attachment_id: UUID) -> StreamingHttpResponse:
+        """The bytes as they were uploaded, always as a download."""
+        attachment = reading.attachment(account_of(request), attachment_id)
+        # A script tag ignores Content-Disposition, and the pages trust scripts from this origin.
+        runs = any(kind in attachment.content_type for kind in ("script", "css", "html", "xml", "wasm"))
+        content_type = "application/octet-stream" if runs else attachment.content_type
+        return download_file(files.path(attachment.file_key), name=attachment.name, content_type=content_type)
+
+
+class Picture(APIView):
+    @extend_schema(responses={(200, "image/jpeg"): OpenApiTypes.BINARY})
+    def get(self, request: Request, attachment_id: UUID) -> StreamingHttpResponse:
+        """A photo as models get it: upright, downsized and without its location."""
+        attachment = reading.attachment(account_of(request), attachment_id)
+        path = files.picture_path(attachment.file_key)
+        if attachment.reading != Attachment.Reading.PICTURE or not path.exists():
+            raise NotFound("picture_not_found", _("That attachment has not been read as a picture."))
+        return download_file(path, name="picture.jpg", content_type="image/jpeg")

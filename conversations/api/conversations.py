@@ -1,0 +1,121 @@
+from typing import Any
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from conversations import choice, limits, log, reading
+from conversations.representations import ConversationSerializer
+from pippa.accounts.authentication import account_of, surface_of
+from pippa.accounts.models import Surface
+from pippa.api.parsing import IdField, TextField, parsed
+
+
+class ForkSerializer(serializers.Serializer[Any]):
+    conversation_id = IdField(source="source_id")
+    before_seq = serializers.IntegerField(min_value=1, max_value=2**31 - 1)
+
+
+class NewConversationSerializer(serializers.Serializer[Any]):
+    id = IdField()
+    title = TextField(max_length=limits.TITLE_CHARACTERS, allow_null=True, required=False)
+    origin_surface = serializers.ChoiceField(Surface.choices, required=False)
+    fork_of = ForkSerializer(required=False, allow_null=True)
+
+
+class ConversationChangeSerializer(serializers.Serializer[Any]):
+    title = TextField(max_length=limits.TITLE_CHARACTERS, required=False)
+    starred = serializers.BooleanField(required=False)
+    archived = serializers.BooleanField(required=False)
+    kept_apart = serializers.BooleanField(required=False)
+    model = TextField(
+        max_length=200, required=False, help_text="One of /api/models, or empty for the default."
+    )
+
+    def validate_model(self, model: str) -> str:
+        if model and model not in choice.offered_models():
+            raise serializers.ValidationError(_("That model is not on offer."))
+        return model
+
+
+class PageQuerySerializer(serializers.Serializer[Any]):
+    limit = serializers.IntegerField(
+        min_value=1, default=reading.PAGE_CONVERSATIONS, help_text="200 at most."
+    )
+    cursor = TextField(required=False, help_text="`next` of the page before.")
+    archived = serializers.BooleanField(default=False)
+    starred = serializers.BooleanField(required=False)
+
+    def validate_limit(self, limit: int) -> int:
+        return min(limit, limits.PAGE_SIZE)
+
+
+class PageSerializer(serializers.Serializer[reading.Page]):
+    results = ConversationSerializer(many=True)
+    next = serializers.CharField(allow_null=True)
+
+
+class ModelsSerializer(serializers.Serializer[Any]):
+    results = serializers.ListField(child=serializers.CharField(), help_text="The default comes first.")
+    built_in = serializers.BooleanField()
+
+
+class Conversations(APIView):
+    @extend_schema(
+        operation_id="conversations_list", parameters=[PageQuerySerializer], responses=PageSerializer
+    )
+    def get(self, request: Request) -> Response:
+        """Every surface's conversations, latest activity first."""
+        query = parsed(PageQuerySerializer, request.query_params.dict())
+        return Response(PageSerializer(reading.conversations(account_of(request), **query)).data)
+
+    @extend_schema(
+        request=NewConversationSerializer,
+        responses={200: ConversationSerializer, 201: ConversationSerializer},
+    )
+    def post(self, request: Request) -> Response:
+        """Start a conversation, or a fork of one. The same id again changes nothing."""
+        body = parsed(NewConversationSerializer, request.data)
+        fork_of = body.get("fork_of") or {}
+        start = log.fork_conversation if fork_of else log.create_conversation
+        conversation, created = start(
+            account_of(request),
+            body["id"],
+            origin_surface=body.get("origin_surface", surface_of(request)),
+            title=body.get("title") or "",
+            **fork_of,
+        )
+        return Response(ConversationSerializer(conversation).data, status=201 if created else 200)
+
+
+class OneConversation(APIView):
+    @extend_schema(responses=ConversationSerializer)
+    def get(self, request: Request, conversation_id: UUID) -> Response:
+        return Response(
+            ConversationSerializer(reading.conversation(account_of(request), conversation_id)).data
+        )
+
+    @extend_schema(request=ConversationChangeSerializer, responses=ConversationSerializer)
+    def patch(self, request: Request, conversation_id: UUID) -> Response:
+        changes = parsed(ConversationChangeSerializer, request.data)
+        conversation = log.update_conversation(account_of(request), conversation_id, **changes)
+        return Response(ConversationSerializer(conversation).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, conversation_id: UUID) -> Response:
+        """Erase its text and files for good."""
+        log.delete_conversation(account_of(request), conversation_id)
+        return Response(status=204)
+
+
+class Models(APIView):
+    @extend_schema(responses=ModelsSerializer)
+    def get(self, request: Request) -> Response:
+        """The models that a conversation can switch among."""
+        return Response(
+            {"results": choice.offered_models(), "built_in": choice.is_built_in(choice.default_model())}
+        )

@@ -1,0 +1,20 @@
+from django.urls import path
+
+from conversations.api import attachments, context, conversations, events, turns
+
+urlpatterns = [
+    path("conversations", conversations.Conversations.as_view()),
+    path("conversations/<id:conversation_id>", conversations.OneConversation.as_view()),
+    path("conversations/<id:conversation_id>/turns", turns.Turns.as_view()),
+    path("conversations/<id:conversation_id>/context", context.Preview.as_view()),
+    path("turns/<id:request_id>", turns.OneTurn.as_view()),
+    path("turns/<id:request_id>/cancel", turns.Cancel.as_view()),
+    path("turns/<id:request_id>/retry", turns.Retry.as_view()),
+    path("turns/<id:request_id>/attempts", turns.Attempts.as_view()),
+    path("turns/<id:request_id>/context", context.TurnContext.as_view()),
+    path("turns/<id:request_id>/events", events.TurnEvents.as_view()),
+    path("events", events.AccountEvents.as_view()),
+    path("attachments/<id:attachment_id>", attachments.OneAttachment.as_view(), name="attachment"),
+    path("attachments/<id:attachment_id>/picture", attachments.Picture.as_view(), name="attachment-picture"),
+    path("models", conversations.Models.as_view()),
+]

@@ -1,0 +1,134 @@
+"""What the two event streams say. A follower reads all that it needs before it moves its position."""
+
+import re
+import time
+
+from django.utils.translation import gettext as _
+
+from conversations import reading, voice
+from conversations.markdown import MarkdownStream
+from conversations.models import Conversation, LogHead, Turn
+from conversations.representations import ConversationSerializer, TurnSerializer
+from conversations.streams import wakeups
+from conversations.streams.sse import Event
+from pippa.accounts.models import Account
+from pippa.errors import Refusal
+
+
+def _numbers(event_id: str, pattern: str) -> list[int]:
+    if not re.fullmatch(pattern, event_id, re.ASCII):
+        raise Refusal("invalid", _("That event id did not come from this stream."))
+    return [int(number) for number in event_id.split(":")]
+
+
+class TurnFollower:
+    """One turn's answer. An event's id is `attempt:offset`, counted in code points."""
+
+    def __init__(self, turn: Turn, *, after: str = "", html: bool = False) -> None:
+        self.finished = False
+        self.topics = [wakeups.turn_topic(turn.pk)]
+        self._turn = Turn.objects.filter(pk=turn.pk)
+        self._attempt, self._offset = _numbers(after, r"\d{1,9}:\d{1,9}") if after else (0, 0)
+        self._html = html
+        self._markdown: MarkdownStream | None = None
+        self._sentence = ""
+
+    def poll(self) -> list[Event]:
+        status, attempt, shown, text, activity, detail = self._turn.values_list(
+            "status", "attempt", "reply__attempt", "reply__text", "reply__activity", "reply__activity_detail"
+        ).get()
+        if status not in Turn.UNFINISHED:
+            return self._conclude()
+        if status == Turn.Status.PENDING:
+            activity = self._reason_for_waiting()
+        return self._catch_up(
+            shown or attempt, text or "", voice.activity(activity or "thinking", detail or "")
+        )
+
+    def _conclude(self) -> list[Event]:
+        turn = reading.for_display(self._turn).get()
+        if not turn.finished:
+            return []
+        described = TurnSerializer(turn).data
+        events = self._catch_up(turn.reply.attempt if turn.reply else turn.attempt, turn.answer)
+        self.finished = True
+        return [*events, Event("done", described, self._position)]
+
+    def _reason_for_waiting(self) -> str:
+        conversation = self._turn.values("conversation_id")
+        busy = Turn.objects.filter(status=Turn.Status.ANSWERING, conversation__in=conversation).exists()
+        return "earlier_turn" if busy else "received"
+
+    def _catch_up(self, attempt: int, text: str, sentence: str = "") -> list[Event]:
+        events = []
+        if self._attempt and (attempt != self._attempt or len(text) < self._offset):
+            self._offset, self._markdown = 0, None
+            events.append(Event("restart", {}, f"{attempt}:0"))
+        self._attempt = attempt
+        if sentence and sentence != self._sentence:
+            self._sentence = sentence
+            events.append(Event("activity", {"sentence": sentence}))
+        if more := text[self._offset :]:
+            data = {"text": more}
+            if self._html:
+                self._markdown = self._markdown or MarkdownStream(text[: self._offset])
+                data |= self._markdown.feed(more)
+            self._offset = len(text)
+            events.append(Event("delta", data, self._position))
+        return events
+
+    @property
+    def _position(self) -> str:
+        return f"{self._attempt}:{self._offset}"
+
+
+class AccountFollower:
+    """Everything that changes in one account. An event's id is the log's revision."""
+
+    MOST_CHANGES = 200
+    LIFE_SECONDS = 300
+    """The reader reconnects after this, so a revoked token does not listen on."""
+
+    def __init__(self, account: Account, *, after: str = "") -> None:
+        self.topics = [wakeups.account_topic(account.pk)]
+        self._account = account
+        self._revision = _numbers(after, r"\d{1,18}")[0] if after else current_revision(account)
+        self._greeted = False
+        self._ends_at = time.monotonic() + self.LIFE_SECONDS
+
+    @property
+    def finished(self) -> bool:
+        return time.monotonic() > self._ends_at
+
+    def poll(self) -> list[Event]:
+        head = current_revision(self._account)
+        events = [] if self._greeted else [Event("ready", {}, str(self._revision))]
+        if head != self._revision and (changes := self._changes(head)):
+            # Only the last carries the id, so a reader cut off half-way is told all of them again.
+            events += [*changes[:-1], Event(changes[-1].name, changes[-1].data, str(head))]
+        self._revision, self._greeted = head, True
+        return events
+
+    def _changes(self, head: int) -> list[Event]:
+        since = {"revision__gt": self._revision}
+        listed = self._account.conversations.exclude(state=Conversation.State.FILLING)
+        conversations = list(listed.filter(**since).order_by("revision")[: self.MOST_CHANGES + 1])
+        turns = list(
+            self._account.turns.filter(**since, conversation__state=Conversation.State.OPEN)
+            .order_by("revision")
+            .values_list("conversation__public_id", "request_id", "seq", "status")[: self.MOST_CHANGES + 1]
+        )
+        if head < self._revision or len(conversations) + len(turns) > self.MOST_CHANGES:
+            return [Event("reload", {})]
+        return [
+            *(Event("conversation", ConversationSerializer(each).data) for each in conversations),
+            *(
+                Event("turn", dict(zip(("conversation_id", "request_id", "seq", "status"), row, strict=True)))
+                for row in turns
+            ),
+        ]
+
+
+def current_revision(account: Account) -> int:
+    """Read before drawing a page, this is where that page's stream should begin."""
+    return LogHead.objects.filter(account=account).values_list("revision", flat=True).first() or 0

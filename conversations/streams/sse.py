@@ -1,0 +1,90 @@
+"""Turning a follower into a `text/event-stream` response."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import InterfaceError, OperationalError
+from django.http import StreamingHttpResponse
+from django.utils import translation
+
+from conversations.stopping import stopping
+from conversations.streams import wakeups
+from pippa.database import release_connection
+
+LOOK_SECONDS = 1
+"""How long a missed wake-up can delay a reader."""
+HEARTBEAT_SECONDS = 10
+
+# However many streams are open, they read through these few threads and their connections.
+_readers = ThreadPoolExecutor(4, "stream-reader")
+
+
+@dataclass(frozen=True)
+class Event:
+    name: str
+    data: Any
+    id: str | None = None
+
+    def encode(self) -> bytes:
+        data = json.dumps(self.data, cls=DjangoJSONEncoder, ensure_ascii=False)
+        # Some clients split lines at these too.
+        for separator in "\x85\u2028\u2029":
+            data = data.replace(separator, f"\\u{ord(separator):04x}")
+        id_line = f"id: {self.id}\n" if self.id else ""
+        return f"{id_line}event: {self.name}\ndata: {data}\n\n".encode()
+
+
+class Follower(Protocol):
+    """Remembers how much one reader has been told."""
+
+    @property
+    def finished(self) -> bool: ...
+
+    @property
+    def topics(self) -> Iterable[str]: ...
+
+    def poll(self) -> list[Event]:
+        """What the database holds that the reader has not been told."""
+
+
+def event_stream(follower: Follower) -> StreamingHttpResponse:
+    release_connection()
+    return StreamingHttpResponse(
+        _follow(follower, translation.get_language()),
+        content_type="text/event-stream; charset=utf-8",
+        headers={"Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"},
+    )
+
+
+async def _follow(follower: Follower, language: str) -> AsyncIterator[bytes]:
+    loop, woken = asyncio.get_running_loop(), asyncio.Event()
+    spoke_at = time.monotonic()
+    while not stopping.is_set():
+        # Listening begins before the read, so a commit between the two is not slept through.
+        with wakeups.listening(follower.topics, woken):
+            woken.clear()
+            news = await loop.run_in_executor(_readers, _read, follower, language)
+            if news or time.monotonic() - spoke_at > HEARTBEAT_SECONDS:
+                spoke_at = time.monotonic()
+                yield news or b": still here\n\n"
+            if follower.finished:
+                return
+            with suppress(TimeoutError):
+                await asyncio.wait_for(woken.wait(), LOOK_SECONDS)
+
+
+def _read(follower: Follower, language: str) -> bytes:
+    try:
+        with translation.override(language):
+            return b"".join(event.encode() for event in follower.poll())
+    except (OperationalError, InterfaceError):
+        return b""
+    finally:
+        release_connection()
