@@ -1,0 +1,114 @@
+"""For tests that call the engine's code directly. Nothing runs by itself: the test does each pass."""
+
+import uuid
+
+import pytest
+from django.core.cache import cache
+from rest_framework.test import APIClient
+
+from conversations import answering, jobs, log, reading
+from conversations.log import derived
+from conversations.models import Reply, Turn
+from pippa.accounts import devices
+from pippa.accounts.models import Account
+from tests.support.environment import ON_POSTGRESQL
+from tests.support.model_server import ModelServer
+from tests.support.person import PASSWORD
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    if ON_POSTGRESQL:
+        request.getfixturevalue("postgresql")
+
+
+@pytest.fixture(autouse=True)
+def _own_data_folder(settings, tmp_path_factory):
+    settings.PIPPA_DATA_DIR = tmp_path_factory.mktemp("data")
+    cache.clear()
+
+
+@pytest.fixture
+def scripted(settings):
+    """A scripted model that this process's engine code talks to."""
+    with ModelServer() as model:
+        settings.PIPPA_MODEL = "openai:test"
+        settings.PIPPA_SUMMARY_MODEL = "openai:summary"
+        settings.PIPPA_MODEL_URL = f"{model.url}/v1"
+        yield model
+
+
+@pytest.fixture
+def account(db):
+    return Account.objects.create_user("member", password=PASSWORD)
+
+
+@pytest.fixture
+def other_account(db):
+    return Account.objects.create_user("other", password=PASSWORD)
+
+
+def client_for(account, surface="api"):
+    return APIClient(headers={"Authorization": f"Bearer {devices.register(account, 'Tests', surface)[1]}"})
+
+
+@pytest.fixture
+def api(account):
+    return client_for(account)
+
+
+@pytest.fixture
+def conversation(account):
+    return log.create_conversation(account, uuid.uuid4(), origin_surface="api")[0]
+
+
+def submit(conversation, text, **fields):
+    account = conversation.account
+    return log.submit_turn(account, conversation.public_id, uuid.uuid4(), text=text, surface="api", **fields)[
+        0
+    ]
+
+
+def fresh(turn):
+    return reading.turn(turn.account, turn.request_id, erased_too=True)
+
+
+def ask(conversation, text, **fields):
+    """Submit, answer, and return the finished turn."""
+    turn = submit(conversation, text, **fields)
+    jobs.work(jobs.READ)
+    answering.answer_pending(conversation.pk)
+    conversation.refresh_from_db()
+    return fresh(turn)
+
+
+def do_background_work():
+    while sum(jobs.work(kind) for kind in jobs.KINDS.values()):
+        pass
+
+
+def fill(conversation, exchanges):
+    """Append `(question, answer)` pairs without a model. An answer of None makes a failed turn."""
+    turns = Turn.objects.bulk_create(
+        Turn(
+            account=conversation.account,
+            conversation=conversation,
+            request_id=uuid.uuid4(),
+            seq=seq,
+            text=text,
+            status="failed" if answer is None else "answered",
+        )
+        for seq, (text, answer) in enumerate(exchanges, start=conversation.turn_count + 1)
+    )
+    replies = Reply.objects.bulk_create(
+        Reply(turn=turn, attempt=1, status=turn.status, text=answer or "")
+        for turn, (_, answer) in zip(turns, exchanges, strict=True)
+    )
+    for turn, reply in zip(turns, replies, strict=True):
+        turn.reply = reply
+    Turn.objects.bulk_update(turns, ["reply"], batch_size=200)
+    conversation.turn_count += len(turns)
+    conversation.save(update_fields=["turn_count"])
+    if turns:
+        derived.refresh(turns)
+    return turns

@@ -1,0 +1,10 @@
+import time
+
+
+def until(condition, seconds=30, what=""):
+    """The first true value that `condition` gives."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"Gave up waiting for {what or condition}"
+        time.sleep(0.03)
+    return value
