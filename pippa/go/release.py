@@ -1,0 +1,47 @@
+"""What a phone stores so that the app opens offline, and a version that follows from its content."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.staticfiles import finders
+from django.template.loader import render_to_string
+from django.templatetags.static import static
+from django.urls import reverse
+
+SHELL_TEMPLATE = "go/shell.html"
+FOLDERS = ("go", "shared")
+SUFFIXES = (".js", ".css", ".svg")
+
+
+@dataclass(frozen=True)
+class Release:
+    version: str
+    shell: str
+    catalog: str
+    files: list[str]
+
+
+def current() -> Release:
+    files = _static_files()
+    translations = sorted(file for folder in settings.LOCALE_PATHS for file in Path(folder).rglob("*.mo"))
+    digest = sha256(render_to_string(SHELL_TEMPLATE).encode())
+    for file in [*files.values(), *translations]:
+        digest.update(file.read_bytes())
+    return Release(
+        version=digest.hexdigest()[:12],
+        shell=reverse("go:shell"),
+        catalog=reverse("javascript-catalog"),
+        files=list(files),
+    )
+
+
+def _static_files() -> dict[str, Path]:
+    files = {}
+    for name in FOLDERS:
+        folder = Path(str(finders.find(name)))
+        for file in sorted(folder.rglob("*")):
+            if file.suffix in SUFFIXES:
+                files[static(f"{name}/{file.relative_to(folder).as_posix()}")] = file
+    return files

@@ -1,0 +1,50 @@
+import json
+from dataclasses import asdict
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.templatetags.static import static
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import cache_control
+from django.views.decorators.http import require_safe
+
+from pippa.go import release
+
+
+@require_safe
+@cache_control(no_cache=True)
+def shell(request: HttpRequest) -> HttpResponse:
+    """Rendered without the request, so that nothing of a login ends up in the phone's cache."""
+    return HttpResponse(render_to_string(release.SHELL_TEMPLATE))
+
+
+@require_safe
+@cache_control(no_cache=True)
+def manifest(request: HttpRequest) -> HttpResponse:
+    home = reverse("go:shell")
+    icon = {"src": static("go/icon.png"), "sizes": "512x512", "type": "image/png"}
+    return JsonResponse(
+        {
+            "name": "Pippa Go",
+            "short_name": "Pippa",
+            "description": _("Talk to Pippa, with or without a connection."),
+            "id": home,
+            "start_url": home,
+            "scope": home,
+            "display": "standalone",
+            "background_color": "#fbfaf6",
+            "theme_color": "#fbfaf6",
+            "icons": [{**icon, "purpose": purpose} for purpose in ("any", "maskable")],
+        },
+        content_type="application/manifest+json",
+    )
+
+
+@require_safe
+@cache_control(no_cache=True)
+def worker(request: HttpRequest) -> HttpResponse:
+    """Browsers install a worker anew when its text changes, and this text names the release."""
+    current = json.dumps(asdict(release.current()), separators=(",", ":"))
+    script = f'import {{ serve }} from "{static("go/worker.js")}";\nserve({current});\n'
+    return HttpResponse(script, "text/javascript; charset=utf-8")
