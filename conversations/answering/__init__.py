@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from django.db import InterfaceError, OperationalError
 
-from conversations.answering.answer import answer
+from conversations.answering.turn import answer
 from conversations.answering.scribe import Scribe
 from conversations.continuity import compaction
 from conversations.log import attempts

@@ -11,6 +11,6 @@ LEAST_CREDIBLE_COUNT = 128
 
 def silent_cut(messages: Sequence[Message], end: End) -> ProviderError | None:
     counted = end.prompt_tokens or 0
-    if LEAST_CREDIBLE_COUNT <= counted < sum(tokens.fewest(message.text) for message in messages):
+    if LEAST_CREDIBLE_COUNT <= counted < tokens.fewest("".join(message.text for message in messages)):
         return ProviderError(Problem.TOO_LONG, f"Only {counted} tokens were read.", window=counted)
     return None

@@ -31,7 +31,7 @@ _USUAL = _table(
         range(0xF0, 0xF5): 3,  # emoji
     }
 )
-_FEWEST = _table({string.ascii_letters.encode(): 0.15, range(0xC2, 0xE0): 0.15, range(0xE0, 0xF5): 0.3})
+_FEWEST = _table({string.ascii_letters.encode(): 0.15, range(0xC2, 0xE3): 0.15, range(0xE3, 0xF5): 0.3})
 
 
 def estimate(text: str) -> int:
