@@ -41,6 +41,8 @@ ROOT_URLCONF = "pippa.urls"
 INSTALLED_APPS = [
     "outbox",
     "conversations",
+    "conversations.archive",
+    "conversations.recall",
     "pippa.accounts",
     "django.contrib.admin",
     "django.contrib.auth",

@@ -15,7 +15,11 @@ urlpatterns = [
     path("api/", include("conversations.api.urls")),
     path("", include("pippa.accounts.urls")),
     path("", include("conversations.web.urls")),
+    path("", include("conversations.archive.urls")),
+    path("", include("conversations.recall.urls")),
     path("", include("outbox.urls")),
+    path("", include("pippa.go.urls")),
+    path("", include("pippa.preferences.urls")),
     re_path(r"^api(?:/|$)", views.unknown_api_route),
 ]
 

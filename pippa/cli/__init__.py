@@ -3,7 +3,7 @@
 import typer
 
 from outbox import terminal
-from pippa.cli import archive, engine
+from pippa.cli import archive, engine, operations, recall
 
 app = typer.Typer(
     help="Pippa never loses a message and never forgets a conversation.",
@@ -13,6 +13,8 @@ app = typer.Typer(
 )
 app.add_typer(engine.commands)
 app.add_typer(archive.commands)
+app.add_typer(operations.commands)
+app.add_typer(recall.commands)
 app.add_typer(terminal.commands)
 
 

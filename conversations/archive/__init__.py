@@ -1,0 +1,1 @@
+"""Moving in and out: the export, and one importer a source."""
