@@ -18,7 +18,7 @@ urlpatterns = [
     path("", include("conversations.archive.urls")),
     path("", include("conversations.recall.urls")),
     path("", include("outbox.urls")),
-    path("", include("pippa.go.urls")),
+    path("go/", include("pippa.go.urls")),
     path("", include("pippa.preferences.urls")),
     re_path(r"^api(?:/|$)", views.unknown_api_route),
 ]
