@@ -1,0 +1,116 @@
+"""Chromium, for tests that use the pages as a person does.
+
+def test_something(open_page, person):
+    page = open_page(person, "/settings/")
+    assert_accessible(page)
+"""
+
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.environment import ROOT
+
+AXE = ROOT / "node_modules/axe-core/axe.min.js"
+PATIENCE_MS = 30_000
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the whole session: Django refuses queries on a thread where Playwright's event loop runs."""
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not program:
+        pytest.skip("Install Chromium (`chromium` on the PATH) to run this test.")
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=program, args=["--no-proxy-server"])
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def new_context(browser):
+    """`new_context(**options)`: a fresh browser profile, with Playwright's context options.
+
+    A script error, a breach of the content security policy or a missing static file, in any of its pages,
+    fails the test. One that is meant can be taken out of `context.faults`.
+    """
+    contexts = []
+    with ExitStack() as stack:
+
+        def make(**options):
+            context = stack.enter_context(browser.new_context(**options))
+            context.set_default_timeout(PATIENCE_MS)
+            context.faults = watch_for_faults(context)
+            contexts.append(context)
+            return context
+
+        yield make
+        assert [fault for context in contexts for fault in context.faults] == []
+
+
+@pytest.fixture
+def open_page(new_context):
+    """`open_page(person, path, **options)`: a signed-in page. `page.context.new_page()` is another tab."""
+
+    def open_(person, path="/", **options):
+        context = new_context(base_url=person.url, **options)
+        sign_in(context, person)
+        page = context.new_page()
+        page.goto(path)
+        return page
+
+    return open_
+
+
+def watch_for_faults(context):
+    faults = []
+
+    def on_console(message):
+        # Chromium also logs every request that is refused or cut off, and tests cause those on purpose.
+        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+            faults.append(message.text)
+
+    def on_response(response):
+        if response.status == 500 or (response.status == 404 and "/static/" in response.url):
+            faults.append(f"{response.status} for {response.url}")
+
+    context.on("console", on_console)
+    context.on("response", on_response)
+    context.on("weberror", lambda event: faults.append(event.error.stack or event.error.message))
+    return faults
+
+
+def sign_in(context, person):
+    """Post the login form without drawing it."""
+    url = f"{person.url}/accounts/login/"
+    context.request.get(url)
+    token = next(each["value"] for each in context.cookies() if each["name"].endswith("csrftoken"))
+    form = {"username": person.username, "password": person.password, "csrfmiddlewaretoken": token}
+    assert context.request.post(url, form=form, headers={"Origin": person.url}, max_redirects=0).status == 302
+
+
+def assert_accessible(page):
+    """axe-core finds nothing serious or critical on the page as it stands."""
+    if not AXE.exists():
+        pytest.skip("Run `npm ci`, which installs axe-core, to run this test.")
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(f"() => {{ {AXE.read_text()} }}")
+    # Half-way through a transition, a colour's contrast is whatever the moment gives.
+    page.evaluate(
+        "document.getAnimations().forEach((each) => isFinite(each.effect.getComputedTiming().endTime)"
+        " && each.finish())"
+    )
+    violations = page.evaluate(
+        "axe.run({resultTypes: ['violations'], preload: false}).then((results) => results.violations)"
+    )
+    serious = [
+        f"{violation['id']}: {node['html']}\n{node['failureSummary']}"
+        for violation in violations
+        if violation["impact"] in ("serious", "critical")
+        for node in violation["nodes"]
+    ]
+    assert not serious, "\n\n".join(serious)
