@@ -1,7 +1,23 @@
 from django.urls import path
-from django.views.generic import TemplateView
+
+import pippa.api.parsing  # noqa: F401  Registers the `id` converter.
+from conversations.web import actions, pages
 
 urlpatterns = [
-    path("", TemplateView.as_view(template_name="page.html"), name="home"),
-    path("c/<uuid:conversation_id>", TemplateView.as_view(template_name="page.html"), name="conversation"),
+    path("", pages.home, name="home"),
+    path("c/<id:conversation_id>", pages.conversation, name="conversation"),
+    path("c/<id:conversation_id>/stretch", pages.stretch),
+    path("c/<id:conversation_id>/changes", pages.changes),
+    path("c/<id:conversation_id>/models", pages.models, name="conversation-models"),
+    path("c/<id:conversation_id>/update", actions.update, name="conversation-update"),
+    path("c/<id:conversation_id>/delete", actions.delete, name="conversation-delete"),
+    path("t/<id:request_id>/attempt", pages.attempt, name="turn-attempt"),
+    path("t/<id:request_id>/retry", actions.retry, name="turn-retry"),
+    path("t/<id:request_id>/pin", actions.pin, name="turn-pin"),
+    path("t/<id:request_id>/erase", actions.erase, name="turn-erase"),
+    path("t/<id:request_id>/fork", actions.fork, name="turn-fork"),
+    path("desktop/models", pages.models, name="desktop-models"),
+    path("desktop/sidebar", pages.sidebar, name="desktop-sidebar"),
+    path("desktop/pulse", pages.pulse),
+    path("desktop/answers", pages.answers),
 ]

@@ -1,0 +1,46 @@
+"""Every answer that a browser is waiting for, in one stream.
+
+A browser opens only six HTTP/1.1 connections to a host, across all its tabs. With a stream for each answer,
+the seventh tab could not even load.
+"""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from conversations.streams.followers import TurnFollower
+from conversations.streams.sse import Event
+from pippa.accounts.models import Account
+
+MOST_ANSWERS = 100
+
+
+class AnswersFollower:
+    """A turn's events, each with `turn` added to its data. Every answer starts from its beginning."""
+
+    def __init__(self, account: Account, request_ids: Iterable[UUID]) -> None:
+        turns = account.turns.filter(request_id__in=request_ids).only("account", "request_id")
+        self._followers = {turn.request_id: TurnFollower(turn, html=True) for turn in turns}
+        self._untold: list[Event] = []
+
+    @property
+    def finished(self) -> bool:
+        return not self._followers
+
+    @property
+    def topics(self) -> list[str]:
+        return [topic for follower in self._followers.values() for topic in follower.topics]
+
+    def poll(self) -> list[Event]:
+        # Kept on the follower, so that a database error at one turn loses nothing read from the others.
+        for request_id, follower in self._followers.items():
+            if not follower.finished:
+                self._untold += [_labelled(event, request_id) for event in follower.poll()]
+        self._followers = {key: each for key, each in self._followers.items() if not each.finished}
+        events, self._untold = self._untold, []
+        return events
+
+
+def _labelled(event: Event, request_id: UUID) -> Event:
+    # The page draws from HTML alone, and fetches a finished turn as a fragment.
+    data = {} if event.name == "done" else {key: value for key, value in event.data.items() if key != "text"}
+    return Event(event.name, {**data, "turn": request_id})

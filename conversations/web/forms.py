@@ -1,0 +1,65 @@
+"""What the desktop's requests may carry."""
+
+from typing import Any
+
+from django import forms
+
+from conversations.web.shelf import MOST_ROWS
+from pippa.text import storable
+
+
+class Count(forms.IntegerField):
+    def __init__(self, *, required: bool = False) -> None:
+        super().__init__(required=required, min_value=0, max_value=2**53)
+
+
+class Text(forms.Field):
+    """A person's text as typed. What cannot be stored is replaced, not refused."""
+
+    def to_python(self, value: Any) -> str:
+        return storable(value or "")
+
+
+class OpeningForm(forms.Form):
+    turn = Count()
+    model = forms.CharField(required=False, max_length=200)
+
+
+class StretchForm(forms.Form):
+    before = Count()
+    after = Count()
+
+
+class ChangesForm(forms.Form):
+    since = Count(required=True)
+    first = Count(required=True)
+    last = Count()
+
+
+class ShelfForm(forms.Form):
+    archived = forms.BooleanField(required=False)
+    cursor = forms.CharField(required=False)
+    under = forms.CharField(required=False)
+    rows = forms.IntegerField(required=False, min_value=0, max_value=MOST_ROWS)
+
+
+class ConversationForm(forms.Form):
+    title = Text(required=False)
+    model = forms.CharField(required=False, max_length=200)
+    starred = forms.BooleanField(required=False)
+    archived = forms.BooleanField(required=False)
+    kept_apart = forms.BooleanField(required=False)
+
+
+class AttemptForm(forms.Form):
+    attempt = Count(required=True)
+
+
+class PinForm(forms.Form):
+    pinned = forms.BooleanField(required=False)
+
+
+class ForkForm(forms.Form):
+    fork_id = forms.UUIDField()
+    request_id = forms.UUIDField()
+    text = Text(required=False)

@@ -1,0 +1,57 @@
+"""The sidebar's list: starred conversations, then the rest by when they were last active."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import blake2b
+
+from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.http import urlencode
+from django.utils.translation import gettext as _
+
+from conversations import reading
+from conversations.models import Conversation
+from pippa.accounts.models import Account
+
+PAGE_ROWS = 40
+MOST_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Shelf:
+    groups: dict[str, list[Conversation]]
+    archived: bool
+    next_query: str
+    under: str
+    """The heading that the page before ended under. Empty on the first page."""
+
+    @property
+    def stamp(self) -> str:
+        """Changes only when the list would look different, so it is not redrawn for nothing."""
+        rows = [
+            (heading, [(each.pk, each.title) for each in group]) for heading, group in self.groups.items()
+        ]
+        return blake2b(repr((rows, self.archived, bool(self.next_query))).encode(), digest_size=8).hexdigest()
+
+
+def shelf(
+    account: Account, *, archived: bool = False, cursor: str = "", under: str = "", rows: int | None = None
+) -> Shelf:
+    starred = [] if archived else reading.conversations(account, starred=True, limit=MOST_ROWS).results
+    page = reading.conversations(account, archived=archived, cursor=cursor, limit=max(rows or 0, PAGE_ROWS))
+    groups = {_("Starred"): starred} if starred and not cursor else {}
+    for conversation in page.results:
+        if conversation not in starred:
+            groups.setdefault(_period(conversation.updated_at), []).append(conversation)
+    following = {"archived": archived, "cursor": page.next, "under": next(reversed(groups), under)}
+    return Shelf(groups, archived, urlencode(following) if page.next else "", under)
+
+
+def _period(moment: datetime) -> str:
+    day = timezone.localdate(moment)
+    age = (timezone.localdate() - day).days
+    if age <= 0:
+        return _("Today")
+    if age == 1:
+        return _("Yesterday")
+    return _("Past week") if age <= 7 else date_format(day, "YEAR_MONTH_FORMAT")

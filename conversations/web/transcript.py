@@ -1,0 +1,123 @@
+"""Which turns a page is sent, and what it shows of each."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.safestring import SafeString
+
+from conversations import documents, markdown, reading
+from conversations.models import Attachment, Conversation, Reply, Turn
+from conversations.representations import failure_of, notices_of
+
+STRETCH_TURNS = 20
+STRETCH_BYTES = 32_000
+"""Long turns come fewer at a time, so that a conversation opens as quickly whatever is in it."""
+MOST_CHANGES = 100
+
+
+@dataclass(frozen=True)
+class ShownTurn:
+    turn: Turn
+    reply: Reply | None
+    attempts: Sequence[int] = ()
+    """Those that can be looked back at."""
+
+    @property
+    def question_html(self) -> SafeString:
+        return markdown.render(self.turn.text)
+
+    @property
+    def question_is_long(self) -> bool:
+        return len(self.turn.text) > 1000 or self.turn.text.count("\n") > 12
+
+    @property
+    def answer_html(self) -> SafeString:
+        return markdown.render(self.reply.text if self.reply else "")
+
+    @property
+    def model_name(self) -> str:
+        """Without the provider in front. An imported answer has only the name."""
+        model = self.reply.model if self.reply else ""
+        return model.partition(":")[2] or model
+
+    @property
+    def files(self) -> list[tuple[Attachment, str]]:
+        """Each attachment, with what kept it from being read."""
+        return [(each, each.problem and documents.explain(each.problem)) for each in self.turn.attachments]
+
+    @property
+    def failure(self) -> dict[str, str] | None:
+        return failure_of(self.reply)
+
+    @property
+    def stopped(self) -> bool:
+        return (self.reply or self.turn).status == Turn.Status.CANCELLED
+
+    @property
+    def is_current(self) -> bool:
+        return self.reply == self.turn.reply
+
+    @property
+    def notices(self) -> list[str]:
+        return notices_of(self.turn) if self.is_current else []
+
+    @property
+    def waited_seconds(self) -> int:
+        """By the engine's clock, because the browser's may be wrong."""
+        now = timezone.now()
+        retried_at = self.reply.started_at if self.reply else now
+        return int((now - (self.turn.created_at if self.turn.attempt == 1 else retried_at)).total_seconds())
+
+    @cached_property
+    def pager(self) -> dict[str, int | None] | None:
+        if self.reply is None or self.reply.attempt not in self.attempts or len(self.attempts) == 1:
+            return None
+        place = self.attempts.index(self.reply.attempt)
+        padded = [None, *self.attempts, None]
+        return {"earlier": padded[place], "place": place + 1, "later": padded[place + 2]}
+
+
+def stretch(of: Conversation, *, before: int | None = None, after: int | None = None) -> list[ShownTurn]:
+    """The turns just above `after`, or else just below `before`; oldest first."""
+    turns = reading.window(of, limit=STRETCH_TURNS, before=before, after=after).results
+    return _shown(_within_budget(turns) if after is not None else _within_budget(turns[::-1])[::-1])
+
+
+def changed(of: Conversation, *, since: int, first: int, last: int | None) -> list[ShownTurn]:
+    """What a page that shows turns `first` to `last` (or to the end) has missed since that revision."""
+    in_view = of.turns.filter(seq__gte=first, seq__lte=last or first + MOST_CHANGES)
+    missed = in_view.filter(Q(revision__gt=since) | Q(status__in=Turn.UNFINISHED))
+    return _shown(list(reading.for_display(missed).order_by("seq")[: MOST_CHANGES + 1]))
+
+
+def with_attempt(turn: Turn, attempt: int) -> ShownTurn:
+    replies = {reply.attempt: reply for reply in reading.attempts(turn)}
+    return ShownTurn(turn, replies.get(attempt, turn.reply), list(replies))
+
+
+def first_retriable_seq(of: Conversation) -> int:
+    """`reading.can_retry` for a whole page at once."""
+    settled = of.turns.filter(status__in=[Turn.Status.ANSWERED, Turn.Status.ANSWERING])
+    return settled.order_by("-seq").values_list("seq", flat=True).first() or 0
+
+
+def _within_budget(turns: Iterable[Turn]) -> list[Turn]:
+    kept, size = [], 0
+    for turn in turns:
+        size += len((turn.text + turn.answer).encode())
+        if kept and size > STRETCH_BYTES:
+            break
+        kept.append(turn)
+    return kept
+
+
+def _shown(turns: Sequence[Turn]) -> list[ShownTurn]:
+    attempts: dict[int, list[int]] = {turn.pk: [] for turn in turns}
+    retried = Reply.objects.filter(turn__in=[turn for turn in turns if turn.attempt > 1])
+    kept = retried.exclude(status=Reply.Status.ABANDONED).order_by("attempt")
+    for turn_id, attempt in kept.values_list("turn_id", "attempt"):
+        attempts[turn_id].append(attempt)
+    return [ShownTurn(turn, turn.reply, attempts[turn.pk]) for turn in turns]

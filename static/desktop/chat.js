@@ -1,0 +1,71 @@
+// The chat page: joins the open conversation to the composer, the sidebar and the engine's news.
+
+import { copyText } from "../shared/copy.js";
+import { isComposing } from "../shared/enter.js";
+import { Composer } from "./composer.js";
+import { Conversation } from "./conversation.js";
+import { openDialog, sourceOf } from "./dialogs.js";
+import { find, onClick, onHtmx } from "./dom.js";
+import { Draft } from "./draft.js";
+import { announceChange, onChange } from "./live.js";
+import { markCurrent } from "./sidebar.js";
+import { dress } from "./turn.js";
+
+let root = find("#conversation");
+let conversation = openConversation();
+
+const composer = new Composer(conversation, (conversationId) => {
+  conversation.id = conversationId;
+  history.replaceState({ htmx: true }, "", `/c/${conversationId}`);
+  markCurrent();
+  announceChange(conversationId);
+});
+
+function openConversation() {
+  return new Conversation(root, (updated) => (find("#stop").hidden = !updated.underWay));
+}
+
+onChange((conversationId) => {
+  if (conversationId && conversationId !== conversation.id) return;
+  conversation.sync();
+  composer.askAfterLastSend();
+});
+
+onHtmx("afterSwap", ({ elt }) => {
+  if (!root.isConnected) {
+    conversation.close();
+    root = find("#conversation");
+    conversation = openConversation();
+    composer.open(conversation);
+    // News that came while it was on its way was meant for the one before.
+    conversation.sync();
+  } else if (elt.matches(".answer")) {
+    dress(elt);
+    conversation.offerRetries();
+  }
+});
+
+onHtmx("afterRequest", ({ successful, requestConfig, xhr }) => {
+  if (!successful || requestConfig.verb !== "post") return;
+  if (xhr.responseURL.endsWith("/delete")) Draft.of(conversation.id).discard();
+  if (!xhr.getResponseHeader("HX-Redirect")) announceChange();
+});
+
+onClick("#stop", () => {
+  conversation.stop();
+  find("#text").focus();
+});
+
+onClick("[data-copy]", async (button) => {
+  await copyText(sourceOf(button));
+  const icon = find("use", button);
+  const [sprite] = (icon.getAttribute("href") ?? "").split("#");
+  icon.setAttribute("href", `${sprite}#check`);
+  setTimeout(() => icon.setAttribute("href", `${sprite}#copy`), 1500);
+});
+
+document.addEventListener("keydown", (event) => {
+  const somethingToClose = document.querySelector("dialog[open], :popover-open, #search:focus");
+  if (event.key === "Escape" && !isComposing(event) && !somethingToClose) conversation.stop();
+  if (event.key === "/" && (event.ctrlKey || event.metaKey)) openDialog("shortcuts");
+});

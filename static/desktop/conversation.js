@@ -1,0 +1,177 @@
+import { morph } from "../shared/morph.js";
+import { find, findAll, fragment } from "./dom.js";
+import { ask, askJson, failure, isLost, Refused, report } from "./engine.js";
+import { Transcript } from "./transcript.js";
+
+/** An answer whose stream says nothing for this long is asked after, in case a proxy is holding it back. */
+const SILENCE_MS = 2000;
+
+/** The open conversation: keeps its heading and transcript in step with the engine. */
+export class Conversation {
+  #root;
+  #onUpdate;
+  #closed = false;
+  #syncQueued = false;
+  /** One request at a time, so that each starts from what the one before left on the screen. */
+  #queue = Promise.resolve();
+  #edges;
+  #watchdog = setInterval(() => this.#askAfterSilentAnswers(), SILENCE_MS);
+
+  /**
+   * @param {HTMLElement} root
+   * @param {(updated: Conversation) => void} onUpdate
+   */
+  constructor(root, onUpdate) {
+    this.#root = root;
+    this.#onUpdate = onUpdate;
+    /** Empty until the first message has been stored. */
+    this.id = root.dataset.id ?? "";
+    this.model = root.dataset.model ?? "";
+    this.transcript = new Transcript(root, { onDone: () => this.sync(), onScroll: () => this.#offerLatest() });
+    this.#edges = new IntersectionObserver(
+      (entries) => entries.forEach(({ target, isIntersecting }) => isIntersecting && this.#extend(target)),
+      { root: find(".scroller", root), rootMargin: "600px" },
+    );
+    for (const edge of findAll(".edge", root)) edge.onclick = () => this.#extend(edge);
+    find(".to-latest", root).onclick = () => this.showLatest();
+    if (root.dataset.sought) this.transcript.reveal(Number(root.dataset.sought));
+    this.#tidy();
+  }
+
+  get title() {
+    return this.#heading.dataset.title ?? "";
+  }
+
+  /** The turn that Stop would stop. */
+  get underWay() {
+    return this.transcript.turns.find((turn) => turn.unfinished && turn.element.dataset.status !== "sending");
+  }
+
+  /** Fetch what has changed. Calls that come while one is waiting share it. */
+  sync() {
+    if (this.#syncQueued || !this.id) return;
+    this.#syncQueued = true;
+    this.#inTurn(async () => {
+      this.#syncQueued = false;
+      const { first, last } = this.transcript;
+      const range = `first=${first}${this.#atEnd ? "" : `&last=${last}`}`;
+      const changes = await this.#fetch(`changes?since=${this.#heading.dataset.revision}&${range}`);
+      const heading = changes.querySelector(".heading");
+      if (!heading) throw failure(0, "");
+      morph(this.#heading, heading);
+      htmx.process(this.#heading);
+      this.transcript.place(changes);
+      if (this.transcript.follower.following && !this.#atEnd) this.showLatest();
+    });
+  }
+
+  showLatest() {
+    if (this.#atEnd) return this.transcript.follower.toEnd();
+    this.#inTurn(async () => {
+      this.transcript.replace(await this.#fetch("stretch"));
+      this.transcript.follower.toEnd();
+      this.sync();
+    });
+  }
+
+  stop() {
+    const turn = this.underWay;
+    if (turn) askJson("POST", `/api/turns/${turn.id}/cancel`, {}).then(() => this.sync(), report);
+  }
+
+  close() {
+    this.#closed = true;
+    clearInterval(this.#watchdog);
+    this.#edges.disconnect();
+    this.transcript.close();
+  }
+
+  get #heading() {
+    return find(".heading", this.#root);
+  }
+
+  get #atEnd() {
+    return this.transcript.last >= Number(this.#heading.dataset.turnCount);
+  }
+
+  /** @param {Element} edge */
+  #extend(edge) {
+    const { first, last } = this.transcript;
+    const earlier = edge.matches("[data-edge=earlier]");
+    this.#inTurn(async () => {
+      if (first !== this.transcript.first || last !== this.transcript.last) return;
+      const turns = await this.#fetch(earlier ? `stretch?before=${first}` : `stretch?after=${last}`);
+      if (!turns.querySelector(".turn")) throw failure(0, "");
+      if (!earlier) this.transcript.follower.release();
+      this.transcript.place(turns);
+    });
+  }
+
+  #askAfterSilentAnswers() {
+    const turn = this.underWay;
+    if (turn && !isLost() && Date.now() - turn.heardAt > SILENCE_MS) this.sync();
+  }
+
+  /** @param {string} path */
+  async #fetch(path) {
+    const html = await ask(`/c/${this.id}/${path}`);
+    if (this.#closed) throw new DOMException("The conversation was closed.", "AbortError");
+    return fragment(html);
+  }
+
+  /** @param {() => Promise<void>} step */
+  #inTurn(step) {
+    this.#queue = this.#queue
+      .then(async () => {
+        await step();
+        if (!this.#closed) this.#tidy();
+      })
+      .catch((error) => {
+        if (!this.#closed) this.#fail(error);
+      })
+      .catch(reportError);
+  }
+
+  /** @param {unknown} error */
+  #fail(error) {
+    // Deleted elsewhere: its words leave this screen too.
+    if (error instanceof Refused && error.code.startsWith("conversation_")) {
+      this.close();
+      find("h1", this.#root).textContent = "";
+      for (const part of findAll(".heading > :not(h1), .column, .to-latest", this.#root)) part.hidden = true;
+      document.title = "Pippa";
+      this.#onUpdate(this);
+    }
+    report(error);
+  }
+
+  #tidy() {
+    const { transcript } = this;
+    const [earlier, later] = findAll(".edge", this.#root);
+    transcript.holdingStill(() => {
+      earlier.hidden = transcript.first <= 1;
+      later.hidden = this.#atEnd;
+    });
+    // Observing afresh reports an edge that is still in view.
+    this.#edges.disconnect();
+    for (const edge of [earlier, later]) if (!edge.hidden) this.#edges.observe(edge);
+    this.offerRetries();
+    this.#offerLatest();
+    document.title = this.title ? `${this.title} · Pippa` : "Pippa";
+    this.#onUpdate(this);
+  }
+
+  /** An answer is fixed once a later one has been written with it in view. */
+  offerRetries() {
+    const from = Number(this.#heading.dataset.retryFrom);
+    for (const turn of this.transcript.turns) {
+      for (const button of findAll("[data-retry]", turn.element)) button.hidden = turn.seq < from;
+    }
+  }
+
+  #offerLatest() {
+    const { scrollHeight, clientHeight } = find(".scroller", this.#root);
+    const inView = this.transcript.follower.following || scrollHeight <= clientHeight;
+    find(".to-latest", this.#root).hidden = inView && this.#atEnd;
+  }
+}

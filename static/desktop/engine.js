@@ -1,0 +1,109 @@
+// Requests to the engine, and the alerts that say when it is out of reach.
+
+import { find } from "./dom.js";
+
+const PATIENCE_MS = 10_000;
+
+/** No word from the engine itself, so nobody knows whether the request arrived. */
+export class Lost extends Error {}
+
+/** The engine's own definite no, in words for a person. */
+export class Refused extends Error {
+  /** @param {{code: string, message: string}} error */
+  constructor({ code, message }) {
+    super(message);
+    this.code = code;
+  }
+}
+
+// From the page and not the cookie, so that a stale tab can never write into the next person's account.
+const identity = JSON.parse(document.body.getAttribute("hx-headers") ?? "{}");
+
+export function isLost() {
+  return !find("#lost").hidden || !find("#signed-out").hidden;
+}
+
+/** @param {"lost" | "signed-out" | null} trouble */
+export function showBreak(trouble) {
+  find("#lost").hidden = trouble !== "lost";
+  find("#signed-out").hidden = trouble !== "signed-out";
+}
+
+/** @param {string} message Empty to take the last one away. */
+export function showRefusal(message) {
+  find("#refusal p").textContent = message;
+  find("#refusal").hidden = !message;
+}
+
+/**
+ * The body of a successful response.
+ * @param {string} url
+ * @param {RequestInit} options
+ * @throws {Lost | Refused}
+ */
+export async function ask(url, options = {}) {
+  let response, body;
+  try {
+    const headers = { ...identity, ...options.headers };
+    response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS), ...options, headers });
+    body = await response.text();
+  } catch (error) {
+    if (options.signal?.aborted) throw error;
+    throw failure(0, "");
+  }
+  if (!response.ok) throw failure(response.status, body);
+  return body;
+}
+
+/**
+ * @param {string} method
+ * @param {string} url
+ * @param {object} [data]
+ * @returns {Promise<Record<string, any>>}
+ */
+export async function askJson(method, url, data) {
+  const headers = { "Content-Type": "application/json" };
+  return decode(await ask(url, { method, headers, body: JSON.stringify(data) }));
+}
+
+/**
+ * The engine's JSON. A captive portal or a proxy can answer 200 too, but not with that.
+ * @param {string} body
+ */
+export function decode(body) {
+  const data = parse(body);
+  if (!data) throw failure(0, "");
+  return data;
+}
+
+/**
+ * Sort a failed request, raising the page's alert if the engine is lost.
+ * @param {number} status
+ * @param {string} body
+ */
+export function failure(status, body) {
+  const error = parse(body)?.error;
+  if (status === 401 || status === 403) showBreak("signed-out");
+  else if (error?.code && (status < 500 || error.code === "disk_full")) return new Refused(error);
+  else if (status === 413) return new Refused({ code: "too_large", message: gettext("That is too large for the proxy in front of Pippa.") });
+  else showBreak("lost");
+  return new Lost();
+}
+
+/**
+ * The end of the line for a failed request: a loss is already on show, and a refusal is shown now.
+ * @param {unknown} error
+ */
+export function report(error) {
+  if (error instanceof Refused) showRefusal(error.message);
+  else if (!(error instanceof Lost)) throw error;
+}
+
+/** @param {string} body */
+function parse(body) {
+  try {
+    return JSON.parse(body);
+  } catch {
+    return null;
+  }
+}

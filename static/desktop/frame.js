@@ -1,0 +1,47 @@
+// What every signed-in page does.
+
+import { localiseTimes } from "../shared/dates.js";
+import { find, findAll, onClick, onHtmx } from "./dom.js";
+import { failure, report, showBreak, showRefusal } from "./engine.js";
+import { showDrawer } from "./sidebar.js";
+
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+document.cookie = `time_zone=${zone}; path=/; max-age=31536000; samesite=lax`;
+localiseTimes(document);
+onHtmx("load", ({ elt }) => localiseTimes(elt));
+
+onHtmx("sendError", () => showBreak("lost"));
+onHtmx("timeout", () => showBreak("lost"));
+onHtmx("responseError", ({ xhr }) => report(failure(xhr.status, xhr.responseText)));
+onClick("#refusal button, [hx-post], [hx-get], #sidebar a", () => showRefusal(""));
+
+// `hx-confirm` is the question; `data-consequence` and `data-verb` fill in the rest.
+onHtmx("confirm", ({ elt, question, issueRequest }, event) => {
+  if (!question) return;
+  event.preventDefault();
+  const dialog = /** @type {HTMLDialogElement} */ (find("#confirm"));
+  find("h2", dialog).textContent = question;
+  find("p", dialog).textContent = elt.dataset.consequence ?? "";
+  find("[value=yes]", dialog).textContent = elt.dataset.verb ?? gettext("Yes");
+  dialog.returnValue = "";
+  dialog.onclose = () => dialog.returnValue && issueRequest(true);
+  dialog.showModal();
+});
+
+const modifier = /Mac|iPad/.test(navigator.platform) ? "⌘" : "Ctrl";
+for (const key of findAll("[data-shortcut]")) key.textContent = `${modifier}+${key.dataset.shortcut}`;
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") showDrawer(false);
+  if (!(event.ctrlKey || event.metaKey) || event.altKey) return;
+  // With a Korean layout the key reports its jamo, so go by where it is on the keyboard.
+  const letter = /^[a-z]$/i.test(event.key) ? event.key.toUpperCase() : event.code.replace("Key", "");
+  if (letter === "K" && !event.shiftKey) {
+    event.preventDefault();
+    showDrawer(true);
+    find("#search").focus();
+  } else if (letter === "O" && event.shiftKey) {
+    event.preventDefault();
+    find("#new-conversation").click();
+  }
+});

@@ -1,0 +1,17 @@
+// The little of HTMX that the desktop's scripts touch.
+
+declare const htmx: {
+  process(element: Element): void;
+  trigger(element: Element, name: string): void;
+};
+
+interface HtmxDetail {
+  elt: HTMLElement;
+  target: HTMLElement;
+  xhr: XMLHttpRequest;
+  successful?: boolean;
+  requestConfig: { verb: string };
+  parameters: Record<string, unknown>;
+  question: string | null;
+  issueRequest(confirmed: boolean): void;
+}

@@ -1,0 +1,53 @@
+import { find, findAll, onClick, onHtmx } from "./dom.js";
+import { onChange } from "./live.js";
+
+/** The engine redraws no more than this at once. */
+const MOST_ROWS = 200;
+
+const shelf = find("#shelf");
+const refresher = find("#shelf-refresher");
+const showArchived = find("#show-archived");
+const showSidebar = find("#show-sidebar");
+let stale = false;
+
+export function markCurrent() {
+  for (const link of findAll("a", shelf)) {
+    link.ariaCurrent = link.getAttribute("href") === location.pathname ? "page" : null;
+  }
+}
+
+/** @param {boolean} shown On a narrow screen; a wide one always shows it. */
+export function showDrawer(shown) {
+  showSidebar.ariaExpanded = String(shown);
+}
+
+/** Someone far down the list keeps their place, and gets the news on the way back up. */
+function refresh() {
+  const farRow = findAll("a", shelf)[MOST_ROWS - 1];
+  stale = Boolean(farRow) && farRow.getBoundingClientRect().top < innerHeight * 2;
+  if (!stale) htmx.trigger(refresher, "refresh");
+}
+
+onChange(refresh);
+shelf.addEventListener("scroll", () => stale && refresh(), { passive: true });
+
+onHtmx("configRequest", ({ elt, parameters }) => {
+  if (elt !== refresher) return;
+  parameters.archived = showArchived.ariaPressed;
+  parameters.rows = Math.min(findAll("a", shelf).length, MOST_ROWS);
+  parameters.stamp = findAll("[data-stamp]", shelf)[0]?.dataset.stamp ?? "";
+});
+onHtmx("afterSettle", markCurrent);
+
+onClick("#show-archived", () => {
+  showArchived.ariaPressed = String(showArchived.ariaPressed !== "true");
+  shelf.scrollTop = 0;
+  refresh();
+});
+
+onClick("#show-sidebar, #main, #sidebar a", (clicked) => {
+  showDrawer(clicked === showSidebar);
+  if (clicked === showSidebar) find("#new-conversation").focus();
+});
+
+markCurrent();

@@ -1,0 +1,145 @@
+import { addCopyButtons } from "../shared/copy.js";
+import { localiseTimes } from "../shared/dates.js";
+import { MarkdownView } from "../shared/markdown-view.js";
+import { morph, morphChildren } from "../shared/morph.js";
+import { WaitingLine } from "../shared/waiting.js";
+import { find, stamp } from "./dom.js";
+import { follow, unfollow } from "./live.js";
+
+/** One turn's element, the same one from Send to the last word. */
+export class Turn {
+  /** When its stream last said anything. */
+  heardAt = Date.now();
+  /** @type {WaitingLine | null} */
+  #waiting = null;
+  /** @type {MarkdownView | null} Set while the stream, and not the engine's fragments, draws the answer. */
+  #streamed = null;
+  #following = false;
+  #onDone;
+
+  /**
+   * @param {HTMLElement} element
+   * @param {() => void} onDone
+   */
+  constructor(element, onDone) {
+    this.element = element;
+    this.id = element.id.replace("turn-", "");
+    this.#onDone = onDone;
+    dress(element);
+    this.#keepWaiting();
+  }
+
+  /**
+   * The element for a message on its way to the engine.
+   * @param {string} requestId
+   * @param {string} text
+   */
+  static pendingElement(requestId, text) {
+    const element = stamp("#pending-turn");
+    element.id = `turn-${requestId}`;
+    find(".plain", element).textContent = text.trim();
+    if (!text.trim()) find(".plain", element).remove();
+    return element;
+  }
+
+  /** Infinity until the engine has given it a place. */
+  get seq() {
+    return Number(this.element.dataset.seq ?? Infinity);
+  }
+
+  get unfinished() {
+    return ["sending", "pending", "answering"].includes(this.element.dataset.status ?? "");
+  }
+
+  /** The engine has it. Its fragment will follow, but the answer need not wait for that. */
+  acknowledge() {
+    if (this.element.dataset.status !== "sending") return;
+    Object.assign(this.element.dataset, { status: "pending", attempt: "1" });
+    this.#keepWaiting();
+  }
+
+  /** @param {HTMLElement} stored The engine's latest drawing of this turn. */
+  update(stored) {
+    if (stored.dataset.attempt !== this.element.dataset.attempt) this.#unfollow();
+    Object.assign(this.element.dataset, stored.dataset);
+    dress(stored);
+    const pair = (/** @type {string} */ part) => [find(part, this.element), find(part, stored)];
+    for (const [part, wanted] of [".question", ".ending"].map(pair)) morph(part, wanted);
+    this.#updateReasoning(find(".reasoning", stored));
+    this.#keepWaiting();
+    if (!this.#streamed) morphChildren(this.#answer, [...find(".answer > .prose", stored).childNodes]);
+    htmx.process(this.element);
+  }
+
+  remove() {
+    this.#unfollow();
+    this.#waiting?.remove();
+    this.element.remove();
+  }
+
+  get #answer() {
+    return find(".answer > .prose", this.element);
+  }
+
+  /** @param {HTMLElement} wanted */
+  #updateReasoning(wanted) {
+    const reasoning = find(".reasoning", this.element);
+    wanted.firstElementChild?.toggleAttribute("open", reasoning.matches(":has([open])"));
+    morph(reasoning, wanted);
+  }
+
+  #keepWaiting() {
+    const { status, waited } = this.element.dataset;
+    // Keeps a screen reader from starting over at every word.
+    this.#answer.ariaBusy = String(this.unfinished);
+    if (!this.unfinished) {
+      this.#unfollow();
+      this.#waiting?.remove();
+      this.#waiting = null;
+      return;
+    }
+    if (!this.#waiting) {
+      const sentence = status === "sending" ? gettext("I'm listening.") : gettext("I'm thinking about that.");
+      this.#waiting = new WaitingLine(sentence, Date.now() - Number(waited ?? 0) * 1000);
+      this.#answer.after(this.#waiting.element);
+    }
+    if (status !== "sending" && !this.#following) {
+      this.#following = true;
+      follow(this.id, (name, data) => this.#hear(name, data));
+    }
+  }
+
+  #unfollow() {
+    unfollow(this.id);
+    this.#following = false;
+    this.#streamed = null;
+  }
+
+  /**
+   * @param {string} name
+   * @param {any} data
+   */
+  #hear(name, data) {
+    this.heardAt = Date.now();
+    if (name === "activity") this.#waiting?.say(data.sentence);
+    if (name === "restart") new MarkdownView(this.#answer).show("");
+    if (name === "delta") {
+      // Joining a stream that another tab opened, there is nothing to add to until it starts over.
+      if (data.html_replaces) this.#streamed = new MarkdownView(this.#answer);
+      this.#streamed?.apply(data);
+    }
+    if (name === "done") {
+      this.#following = false;
+      this.#onDone();
+    }
+  }
+}
+
+/**
+ * Add what the browser draws for itself.
+ * @param {HTMLElement} element
+ */
+export function dress(element) {
+  addCopyButtons(element);
+  localiseTimes(element);
+}
