@@ -1,0 +1,86 @@
+"""`python -m conversations.extraction FILE PICTURE` prints what it read from FILE as JSON.
+
+A file's bytes say what it is; its name is never asked. A photo's readable copy is written to PICTURE.
+"""
+
+import json
+import os
+import resource
+import sys
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+import charset_normalizer
+
+from conversations import extraction
+from conversations.extraction import Problem, Unreadable, photos
+
+# Offered every encoding there is, the detector takes a short Korean note for Chinese.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp949", "cp932", "cp1252"]
+OFFICE_97, RICH_TEXT = b"\xd0\xcf\x11\xe0", b"{\\rtf"
+
+
+def read(source: Path, picture: Path) -> dict[str, str]:
+    content = source.read_bytes()
+    with extraction.parsing():
+        jpeg = photos.for_models(content)
+        if jpeg is None:
+            return _gather(_pieces(content))
+    with picture.open("wb") as file:
+        file.write(jpeg)
+        file.flush()
+        os.fsync(file.fileno())
+    return {"reading": "picture"}
+
+
+def _pieces(content: bytes) -> Iterable[str]:
+    # Each reader is imported only when it is needed, which halves the wait for a note or a photo.
+    if content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"%PDF-"):
+        from conversations.extraction import pdf
+
+        return pdf.pages(content)
+    if content.startswith(b"PK\x03\x04"):
+        from conversations.extraction import word
+
+        return word.parts(content)
+    if content.startswith((OFFICE_97, RICH_TEXT)):
+        raise Unreadable(Problem.OLD_FORMAT)
+    text = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS).best()
+    if text is None:
+        raise Unreadable(Problem.UNKNOWN_KIND)
+    return [str(text).replace("\r\n", "\n").replace("\r", "\n")]
+
+
+def _gather(pieces: Iterable[str]) -> dict[str, str]:
+    # Stops well before the process would be ended, so that the pages read so far are kept.
+    deadline = time.monotonic() + extraction.MOST_SECONDS * 2 / 3
+    kept, length, problem = [], 0, ""
+    for piece in filter(str.strip, pieces):
+        kept.append(piece.strip("\n").rstrip())
+        length += len(kept[-1]) + 2
+        if length > extraction.MOST_CHARACTERS + 2 or time.monotonic() > deadline:
+            problem = Problem.PARTLY_READ
+            break
+    if not kept:
+        raise Unreadable(Problem.EMPTY)
+    return {
+        "reading": "document",
+        "text": "\n\n".join(kept)[: extraction.MOST_CHARACTERS],
+        "problem": problem,
+    }
+
+
+def main() -> None:
+    resource.setrlimit(resource.RLIMIT_CPU, (extraction.MOST_SECONDS,) * 2)
+    if sys.platform == "linux":
+        resource.setrlimit(resource.RLIMIT_DATA, (extraction.MOST_MEMORY_BYTES,) * 2)
+    try:
+        found = read(*map(Path, sys.argv[1:]))
+    except Unreadable as unreadable:
+        found = {"reading": "unreadable", "problem": unreadable.problem}
+    print(json.dumps(found))
+
+
+if __name__ == "__main__":
+    main()
