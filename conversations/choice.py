@@ -5,7 +5,7 @@ from dataclasses import replace
 from django.conf import settings
 from django.core.cache import cache
 
-from conversations import providers
+from conversations import jobs, providers
 from conversations.models import Conversation, ModelSettings
 from conversations.providers import Address, ProviderError
 
@@ -20,6 +20,16 @@ def default_model() -> Address:
     if chosen := ModelSettings.objects.first():
         return providers.parse_address(chosen.model, chosen.url, chosen.key)
     return providers.BUILT_IN
+
+
+def choose(address: Address) -> None:
+    """Save the owner's choice. Every worker uses it from its next turn on."""
+    if is_built_in(address):
+        ModelSettings.objects.all().delete()
+    else:
+        chosen = {"model": str(address), "url": address.url, "key": address.key}
+        ModelSettings.objects.update_or_create(pk=1, defaults=chosen)
+    jobs.wake_resting()
 
 
 def is_built_in(address: Address) -> bool:

@@ -1,3 +1,20 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+import pippa.api.parsing  # noqa: F401  Registers the `id` converter.
+from pippa.preferences import devices, household, model, personal
+
+urlpatterns = [
+    path("settings/", personal.preferences, name="settings"),
+    path("settings/password/", personal.password, name="settings-password"),
+    path("settings/devices/", devices.page, name="settings-devices"),
+    path("settings/devices/code", devices.offer_code, name="settings-pairing-code"),
+    path("settings/devices/newcomer", devices.newcomer, name="settings-newcomer"),
+    path("settings/devices/<id:device_id>/rename", devices.rename, name="settings-device-rename"),
+    path("settings/devices/<id:device_id>/revoke", devices.revoke, name="settings-device-revoke"),
+    path("settings/model/", model.page, name="settings-model"),
+    path("settings/model/list", model.on_offer, name="settings-model-list"),
+    path("settings/model/test", model.trial, name="settings-model-test"),
+    path("settings/household/", household.page, name="settings-household"),
+    path("settings/household/invite", household.invite, name="settings-invite"),
+    path("settings/household/withdraw", household.withdraw, name="settings-withdraw"),
+]

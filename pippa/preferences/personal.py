@@ -1,0 +1,58 @@
+"""What each person sets for themselves."""
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.debug import sensitive_post_parameters
+
+from conversations.web.access import desktop_view
+from pippa.accounts.models import Account
+
+
+class LinesField(forms.CharField):
+    """A browser counts a line break as one character against `maxlength`, and then sends two."""
+
+    def to_python(self, value: object) -> str:
+        return str(super().to_python(value)).replace("\r\n", "\n")
+
+
+class PreferencesForm(forms.ModelForm[Account]):
+    class Meta:
+        model = Account
+        fields = ("instructions", "recall_across")
+        field_classes = {"instructions": LinesField}
+        widgets = {"instructions": forms.Textarea({"rows": 7})}
+        help_texts = {
+            "instructions": _(
+                "Pippa reads these before every answer: who you are, how to answer, what to keep in mind."
+            ),
+            "recall_across": _(
+                "Pippa may also quote your other conversations, and names the one that she drew on. "
+                "You can keep a conversation out of this from its menu."
+            ),
+        }
+
+
+@desktop_view("GET", "POST")
+def preferences(request: HttpRequest, account: Account) -> HttpResponse:
+    form = PreferencesForm(request.POST if request.method == "POST" else None, instance=account)
+    if not form.is_valid():
+        return render(request, "settings/personal.html", {"form": form})
+    account.save(update_fields=form.Meta.fields)
+    messages.success(request, _("Saved."))
+    return redirect("settings")
+
+
+@sensitive_post_parameters()
+@desktop_view("GET", "POST")
+def password(request: HttpRequest, account: Account) -> HttpResponse:
+    form = PasswordChangeForm(account, request.POST or None)
+    if not form.is_valid():
+        return render(request, "settings/password.html", {"form": form})
+    update_session_auth_hash(request, form.save())
+    messages.success(request, _("Your password is changed, and your other browsers are signed out."))
+    return redirect("settings-password")
