@@ -39,7 +39,9 @@ def test_an_invitation_expires(account):
 
 def test_guessing_a_password_is_throttled(account, client):
     def log_in(password):
-        return client.post("/accounts/login/", {"username": account.username, "password": password}).status_code
+        return client.post(
+            "/accounts/login/", {"username": account.username, "password": password}
+        ).status_code
 
     assert [log_in("wrong") for _ in range(10)][-1] == 429
     assert log_in(PASSWORD) == 429

@@ -32,7 +32,7 @@ def test_a_first_start_needs_nothing_and_prints_the_owners_link_until_it_is_used
 
 
 @pytest.mark.parametrize(
-    ("arguments", "settings", "named"),
+    ("arguments", "variables", "named"),
     [
         (["serve"], {"PIPPA_MODEL": "gpt-5"}, "PIPPA_MODEL"),
         (["serve"], {"PIPPA_CONTEXT_TOKENS": "8k"}, "PIPPA_CONTEXT_TOKENS"),
@@ -41,8 +41,8 @@ def test_a_first_start_needs_nothing_and_prints_the_owners_link_until_it_is_used
         (["token", "nobody", "--device", "Script"], {}, "nobody"),
     ],
 )
-def test_a_mistake_is_named_without_a_traceback(new_engine, arguments, settings, named):
-    done = new_engine(**settings).pippa(*arguments, check=False)
+def test_a_mistake_is_named_without_a_traceback(new_engine, arguments, variables, named):
+    done = new_engine(**variables).pippa(*arguments, check=False)
     assert (done.returncode, done.stdout) == (1, "")
     assert named in done.stderr
     assert "Traceback" not in done.stderr
@@ -58,7 +58,9 @@ def test_manage_py_works_as_in_any_django_project(new_engine):
     engine = new_engine(DJANGO_SUPERUSER_PASSWORD=PASSWORD)
     engine.manage("createsuperuser", "--noinput", "--username", "second", "--email", "second@example.net")
     command = [sys.executable, ROOT / "manage.py", "runserver", str(engine.port)]
-    with subprocess.Popen(command, env=engine.env, cwd=engine.folder, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        command, env=engine.env, cwd=engine.folder, stdout=subprocess.PIPE, text=True
+    ) as server:
         try:
             until(lambda: engine.url in server.stdout.readline())
             person = engine.person()
