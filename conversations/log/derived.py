@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from conversations.models import Summary, Turn
+from conversations.recall import index
 
 
 def refresh(turns: Sequence[Turn]) -> None:
@@ -10,3 +11,4 @@ def refresh(turns: Sequence[Turn]) -> None:
     Summary.objects.filter(
         conversation_id=turns[0].conversation_id, first_seq__lte=turns[-1].seq, last_seq__gte=turns[0].seq
     ).delete()
+    index.refresh(turns)

@@ -1,3 +1,7 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from conversations.recall import api
+
+urlpatterns = [
+    path("api/search", api.Search.as_view()),
+]

@@ -1,0 +1,60 @@
+"""Keeping the index true to the log."""
+
+from collections.abc import Sequence
+
+from django.db.models import Exists, OuterRef
+
+from conversations.log.writing import BATCH_TURNS, writing
+from conversations.models import Conversation, Turn
+from conversations.recall import dates, fulltext, keys, meaning, passages, words
+from conversations.recall.models import Passage, Terms
+
+
+def refresh(turns: Sequence[Turn]) -> None:
+    """Inside a write, for turns of one conversation. Passages that have not changed are left as they are."""
+    turn_ids = [turn.pk for turn in turns]
+    held = dict(Passage.objects.filter(turn__in=turn_ids).values_list("pk", "text"))
+    new = []
+    for passage in passages.of_turns(turn_ids):
+        if held.get(passage.pk) == passage.text:
+            del held[passage.pk]
+        else:
+            new.append(passage)
+    if held:
+        Passage.objects.filter(pk__in=held).only("pk").delete()
+    Passage.objects.bulk_create(new)
+    Terms.objects.bulk_create(_terms(passage, turns[0].account_id) for passage in new)
+    if new:
+        meaning.request(turns[0].conversation_id)
+
+
+def rebuild() -> int:
+    """Index every turn again, a batch at a time, and return how many there are."""
+    indexed = 0
+    for conversation in Conversation.objects.order_by("pk"):
+        for first in range(1, conversation.turn_count + 1, BATCH_TURNS):
+            with writing(conversation.account_id):
+                batch = conversation.turns.filter(seq__range=(first, first + BATCH_TURNS - 1)).defer("text")
+                if turns := list(batch):
+                    _drop(conversation, range(first, first + BATCH_TURNS))
+                    refresh(turns)
+            indexed += sum(turn.status != Turn.Status.ERASED for turn in turns)
+    return indexed
+
+
+def missing() -> int:
+    """How many turns have words that are not in the index."""
+    return Turn.objects.exclude(text="").filter(~Exists(Passage.objects.filter(turn=OuterRef("pk")))).count()
+
+
+def _drop(conversation: Conversation, seqs: range) -> None:
+    span = keys.of_turn(conversation.pk, seqs.start), keys.of_turn(conversation.pk, seqs.stop) - 1
+    Terms.objects.filter(passage__gte=span[0], passage__lte=span[1]).delete()
+    Passage.objects.filter(pk__range=span).only("pk").delete()
+
+
+def _terms(passage: Passage, account_id: int) -> Terms:
+    terms = words.fingerprints(f"{passage.file_name} {passage.text}")
+    terms.update(map(words.fingerprint, dates.terms_of(passage.said_at)))
+    scopes = fulltext.account_scope(account_id), fulltext.conversation_scope(keys.conversation_id(passage.pk))
+    return Terms(passage.pk, " ".join([*terms, *scopes]))
