@@ -1,0 +1,128 @@
+"""Reading a file of JSON a record at a time, however large it is and whichever editor saved it last."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import dropwhile, islice
+
+import charset_normalizer
+from django.utils.translation import gettext as _
+
+from conversations.archive.bundle import Member
+from conversations.limits import MEGABYTE
+from pippa.errors import Refusal
+
+RECORD_BYTES = 64 * MEGABYTE
+"""The most that is parsed at once: a line of the log format, or another product's conversation."""
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp949", "cp1252"]
+# An even length that ends in two ASCII bytes cuts no character in two, in any of those.
+_WHOLE_CHARACTERS = re.compile(rb"(?:..)*[\x00-\x7f]{2}|", re.DOTALL)
+_UP_TO_A_BRACKET = re.compile(rb'(?:[^"{}\[\]]++|"[^"]*+")*+(.)', re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Piece:
+    data: bytes
+    """Only its beginning, if it is not `whole`."""
+    whole: bool
+
+
+def encoding_of(member: Member) -> str:
+    """JSON can run for megabytes before its first accent, so the sample starts where plain ASCII ends."""
+    telling = dropwhile(lambda chunk: chunk.isascii() and b"\0" not in chunk, member.chunks())
+    sample = b"".join(islice(telling, 2))
+    sample = _WHOLE_CHARACTERS.findall(sample + b" " * (len(sample) % 2))[0]
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100)
+    fitting = {name for match in matches for name in match.could_be_from_charset}
+    return next((name for name in _ENCODINGS if name in fitting), "utf_8")
+
+
+def as_utf8(member: Member, encoding: str) -> Iterator[bytes]:
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("surrogatepass"), True)
+    try:
+        for number, chunk in enumerate(member.chunks()):
+            text = decoder.decode(chunk)
+            yield (text if number else text.removeprefix("\ufeff")).encode(errors="surrogatepass")
+    except UnicodeError:
+        message = _("%(name)s is not text, or mixes encodings. Save it as UTF-8.")
+        raise Refusal("not_text", message % {"name": member.path.name}) from None
+
+
+class _Gathering:
+    """One record, as its chunks go by. Past the limit it stops growing."""
+
+    def __init__(self) -> None:
+        self._parts: list[bytes] = []
+        self._size = 0
+
+    def add(self, part: bytes) -> None:
+        self._size += len(part)
+        if self._size <= RECORD_BYTES:
+            self._parts.append(part)
+
+    def take(self) -> Piece:
+        whole = self._size <= RECORD_BYTES
+        piece = Piece(b"".join(self._parts if whole else self._parts[:2]), whole)
+        self._parts, self._size = [], 0
+        return piece
+
+
+def lines(chunks: Iterable[bytes]) -> Iterator[Piece]:
+    line = _Gathering()
+    for chunk in chunks:
+        *ended, rest = chunk.split(b"\n")
+        for end in ended:
+            line.add(end)
+            yield line.take()
+        line.add(rest)
+    yield line.take()
+
+
+def objects(chunks: Iterable[bytes]) -> Iterator[Piece]:
+    """The outermost objects, unparsed, so that one that is broken or huge costs only itself.
+
+    Raises EOFError if the text stops short. ijson is no help here: its fast parser corrupts the text
+    after half an emoji, or gives up on the whole file.
+    """
+    gathering, depth, open_arrays = _Gathering(), 0, 0
+    for chunk, brackets in _brackets(chunks):
+        start = 0
+        for position, bracket in brackets:
+            if bracket == b"{":
+                start, depth = start if depth else position, depth + 1
+            elif bracket == b"}" and depth:
+                depth -= 1
+                if not depth:
+                    gathering.add(chunk[start : position + 1])
+                    yield gathering.take()
+            elif not depth:
+                open_arrays += 1 if bracket == b"[" else -1
+        if depth:
+            gathering.add(chunk[start:])
+    if depth or open_arrays > 0:
+        raise EOFError
+
+
+def _brackets(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, list[tuple[int, bytes]]]]:
+    """Each chunk, with the brackets in it that are outside strings."""
+    unclosed = b""
+    for chunk in chunks:
+        # What the last chunk left open, a quote and perhaps an escape, is said again at the start.
+        masked = (unclosed + chunk).replace(b"\\\\", b"__").replace(b'\\"', b"__")
+        shift, unclosed, position, found = len(unclosed), b"", 0, []
+        while match := _UP_TO_A_BRACKET.match(masked, position):
+            if match[1] == b'"':
+                unclosed = b'"\\' if masked.endswith(b"\\") else b'"'
+                break
+            position = match.end()
+            found.append((position - 1 - shift, match[1]))
+        yield chunk, found
+
+
+def first_objects(member: Member, encoding: str, count: int) -> Iterator[Piece]:
+    with suppress(EOFError):
+        yield from islice(objects(as_utf8(member, encoding)), count)

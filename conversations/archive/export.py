@@ -1,0 +1,180 @@
+"""Everything in one account, as a zip in the log format. It is made as it is sent, a batch at a time."""
+
+import json
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+from pathlib import PurePosixPath
+from typing import IO, Any, cast
+from uuid import UUID
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
+
+from django.db.models import F, Prefetch, QuerySet
+from django.utils import timezone
+
+from conversations import files
+from conversations.archive.bundle import CHUNK_BYTES
+from conversations.archive.sources.found import Progress
+from conversations.archive.sources.log_format import VERSION
+from conversations.log.importing.records import ConversationRecord, ReplyRecord
+from conversations.models import Attachment, Conversation, Enclosure, Reply, Turn
+from pippa.accounts.models import Account
+from pippa.database import release_connection
+
+PAGE_TURNS = 100
+_TURN_FIELDS = ("created_at", "written_at", "surface", "status", "pinned", "attempt")
+
+
+class _Sink:
+    """Where zipfile writes. It cannot seek, so zipfile never goes back over what has been sent."""
+
+    def __init__(self) -> None:
+        self.waiting = bytearray()
+
+    def write(self, data: bytes) -> int:
+        self.waiting += data
+        return len(data)
+
+    def flush(self) -> None:
+        pass
+
+    def take(self) -> bytes:
+        taken, self.waiting = bytes(self.waiting), bytearray()
+        # The reader may be slow, and must not keep a connection from the pool meanwhile.
+        release_connection()
+        return taken
+
+
+def file_name() -> str:
+    return f"pippa-{timezone.localdate().isoformat()}.zip"
+
+
+def contents(account: Account) -> dict[str, int]:
+    """How much an export would hold."""
+    conversations = Conversation.objects.visible().filter(account=account)
+    turns = Turn.objects.filter(conversation__in=conversations).exclude(status=Turn.Status.ERASED)
+    attachments = Enclosure.objects.filter(turn__conversation__in=conversations).values("attachment")
+    return {
+        "conversations": conversations.count(),
+        "turns": turns.count(),
+        "files": attachments.order_by().distinct().count(),
+    }
+
+
+def zipped(account: Account, progress: Progress = lambda fraction: None) -> Iterator[bytes]:
+    sink = _Sink()
+    enclosed: dict[str, UUID] = {}
+    steps = max(sum(contents(account).values()), 1)
+    with ZipFile(cast(IO[bytes], sink), "w") as archive:
+        with archive.open(_entry("log.jsonl", ZIP_DEFLATED), "w", force_zip64=True) as log:
+            for done, record in enumerate(_records(account, enclosed)):
+                log.write(json.dumps(record, ensure_ascii=False, default=_plain).encode() + b"\n")
+                progress(min(done / steps, 1))
+                if len(sink.waiting) >= CHUNK_BYTES:
+                    yield sink.take()
+        for number, (name, key) in enumerate(enclosed.items(), start=1):
+            yield from _copy(archive, name, key, sink)
+            progress(min((done + number) / steps, 1))
+    yield sink.take()
+
+
+def _copy(archive: ZipFile, name: str, key: UUID, sink: _Sink) -> Iterator[bytes]:
+    try:
+        file = files.path(key).open("rb")
+    except FileNotFoundError:
+        # Its turn was erased a moment ago. An import reports it as missing.
+        return
+    with file, archive.open(_entry(name, ZIP_STORED), "w") as copy:
+        for chunk in iter(partial(file.read, CHUNK_BYTES), b""):
+            copy.write(chunk)
+            yield sink.take()
+
+
+def _entry(name: str, compression: int) -> ZipInfo:
+    entry = ZipInfo(name, timezone.localtime().timetuple()[:6])
+    entry.compress_type = compression
+    return entry
+
+
+def _plain(value: UUID | datetime) -> str:
+    return value.isoformat() if isinstance(value, datetime) else str(value)
+
+
+def _records(account: Account, enclosed: dict[str, UUID]) -> Iterator[dict[str, Any]]:
+    yield {"type": "pippa", "version": VERSION}
+    if account.instructions:
+        yield {"type": "account", "instructions": account.instructions}
+    visible = Conversation.objects.visible().filter(account=account)
+    # Oldest first, so that a fork comes after what it was copied from.
+    for key in list(visible.order_by("pk").values_list("pk", flat=True)):
+        if conversation := visible.select_related("fork_of").filter(pk=key).first():
+            yield _conversation(conversation)
+            for turn in every_turn(conversation, _whole(conversation.turns.all())):
+                enclosed |= {_path(each): each.file_key for each in turn.attachments}
+                yield _turn(conversation, turn)
+
+
+def every_turn(conversation: Conversation, turns: QuerySet[Turn]) -> Iterator[Turn]:
+    """A page a query: an open cursor would hold a connection for as long as the reader takes."""
+    for start in range(0, conversation.turn_count, PAGE_TURNS):
+        yield from turns.filter(seq__gt=start, seq__lte=start + PAGE_TURNS).order_by("seq")
+
+
+def _whole(turns: QuerySet[Turn]) -> QuerySet[Turn]:
+    enclosures = Enclosure.objects.select_related("attachment").defer("attachment__text")
+    return turns.annotate(original=F("copied_from__request_id")).prefetch_related(
+        Prefetch("replies", Reply.objects.order_by("attempt")), Prefetch("enclosures", enclosures)
+    )
+
+
+def _conversation(conversation: Conversation) -> dict[str, Any]:
+    fields = {name: getattr(conversation, name) for name in ConversationRecord.model_fields}
+    source = conversation.fork_of
+    ids = {"id": conversation.public_id, "fork_of": source and source.public_id}
+    return {"type": "conversation", **_given(fields | ids)}
+
+
+def _turn(conversation: Conversation, turn: Turn) -> dict[str, Any]:
+    replies = list(turn.replies.all())
+    shown = next((reply for reply in replies if reply.pk == turn.reply_id), None)
+    return {
+        "type": "turn",
+        "conversation_id": conversation.public_id,
+        "request_id": turn.request_id,
+        "seq": turn.seq,
+        "text": turn.text,
+        "answer": shown.text if shown else "",
+        **_given(
+            {
+                **{name: getattr(turn, name) for name in _TURN_FIELDS},
+                "copied_from": turn.original,  # type: ignore[attr-defined]
+                "attachments": [_attachment(each) for each in turn.attachments],
+                "shown": shown and shown.attempt,
+                "replies": [_reply(reply, with_text=reply is not shown) for reply in replies],
+            }
+        ),
+    }
+
+
+def _reply(reply: Reply, *, with_text: bool) -> dict[str, Any]:
+    return _given(
+        {name: getattr(reply, name) for name in ReplyRecord.model_fields if with_text or name != "text"}
+    )
+
+
+def _attachment(attachment: Attachment) -> dict[str, Any]:
+    described = {name: getattr(attachment, name) for name in ("name", "content_type", "size", "sha256")}
+    return {"id": attachment.public_id, **described, "path": _path(attachment)}
+
+
+def _path(attachment: Attachment) -> str:
+    """Named by its id, which every file system takes, and ending as it did, so that it opens when clicked."""
+    suffix = PurePosixPath(attachment.name).suffix
+    return f"files/{attachment.public_id}{suffix if re.fullmatch(r'[.][A-Za-z0-9]{1,8}', suffix) else ''}"
+
+
+def _given(fields: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: value for name, value in fields.items() if name == "title" or value not in (None, "", [], {})
+    }

@@ -1,0 +1,102 @@
+"""Telling the formats apart. A file's name says where to look, and only its contents say what it is."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from conversations.archive import decoding
+from conversations.archive.bundle import Bundle, Member
+from conversations.archive.sources import log_format, products
+from conversations.archive.sources.found import Finding, Progress
+from pippa.errors import Refusal
+
+_USUAL_NAME = re.compile(r"log\.jsonl|conversations(-\d+)?( \d+| ?\(\d+\))?\.json|chat-export.*\.json")
+_ZIP_NAME = re.compile(rb"[\w.-]{1,100}\.zip")
+LOOK_AHEAD = 50
+"""How many broken conversations may come before the first that shows whose export this is."""
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    member: Member
+    encoding: str
+    read: Callable[[Progress], Iterator[Finding]]
+
+
+def find(bundle: Bundle) -> list[Source]:
+    members = bundle.members()
+    if not _usual(members):
+        zips = [
+            each for each in members if each.path.suffix.lower() == ".zip" and each.path.name != bundle.name
+        ]
+        members += [inner for each in zips for inner in bundle.inside(each)]
+    candidates = _usual(members) or [
+        each for each in members if len(members) == 1 or each.path.suffix.lower() in (".json", ".jsonl")
+    ]
+    sources = [source for each in candidates if (source := _source(each, members))]
+    if sources or any(_is_empty_array(each) for each in candidates):
+        return sources
+    for each in candidates:
+        _refuse_if_manifest(each)
+    message = _(
+        "%(name)s is not an export from Pippa, ChatGPT, Claude or Open WebUI. "
+        "Choose the zip or the JSON file as it was downloaded."
+    )
+    raise Refusal("unknown_format", message % {"name": bundle.name})
+
+
+def _usual(members: Sequence[Member]) -> list[Member]:
+    return sorted(
+        (each for each in members if _USUAL_NAME.fullmatch(each.path.name)), key=lambda each: each.path
+    )
+
+
+def _source(member: Member, beside: Sequence[Member]) -> Source | None:
+    encoding = decoding.encoding_of(member)
+    for item in _first_items(member, encoding):
+        if log_format.recognises(item):
+            return Source(
+                log_format.NAME, member, encoding, partial(log_format.read, member, encoding, beside)
+            )
+        for kind in products.PRODUCTS:
+            if kind.recognises(item):
+                return Source(
+                    kind.name, member, encoding, partial(products.read, kind, member, encoding, beside)
+                )
+    return None
+
+
+def _first_items(member: Member, encoding: str) -> Iterator[dict[str, Any]]:
+    try:
+        for piece in decoding.first_objects(member, encoding, LOOK_AHEAD):
+            with suppress(ValueError, RecursionError):
+                yield json.loads(piece.data, strict=False)
+    except Refusal as refusal:
+        # A picture or a PDF is better told that it is no export than to be saved as UTF-8.
+        if refusal.code != "not_text" or member.path.suffix in (".json", ".jsonl"):
+            raise
+
+
+def _is_empty_array(member: Member) -> bool:
+    return member.size < 100 and re.sub(rb"[^!-~]", b"", b"".join(member.chunks())) == b"[]"
+
+
+def _refuse_if_manifest(member: Member) -> None:
+    """Claude's manifest holds only links, and Pippa fetches nothing."""
+    start = next(member.chunks(), b"")
+    zips = list(dict.fromkeys(name.decode() for name in _ZIP_NAME.findall(start)))
+    wanted = [name for name in zips if "conversations" in name]
+    if wanted or member.path.name.startswith("manifest"):
+        message = _(
+            "%(name)s only lists the parts of a Claude export. "
+            "Download %(zips)s from its links, and import that."
+        )
+        names = ", ".join(wanted or zips) or "conversations-000.zip"
+        raise Refusal("manifest", message % {"name": member.path.name, "zips": names})

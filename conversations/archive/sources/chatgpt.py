@@ -1,0 +1,181 @@
+"""ChatGPT's export: each conversation is a tree of nodes, and its pictures lie beside it in the zip."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic import AliasChoices, Field
+
+from conversations.archive.bundle import Member
+from conversations.archive.sources.shapes import Shape, When
+from conversations.archive.sources.thread import File, Message, Thread, path_to
+from pippa.errors import Refusal
+
+_CITATION = re.compile("( ?)\ue200([^\ue200\ue201]*)\ue201")
+_STRAY_MARKS = re.compile("[\ue200-\ue206]")
+_ENTITY = re.compile(r'entity\ue202\["[^"]*", ?"([^"]*)"')
+_LINK = re.compile("(?:url|video|navlist)\ue202([^\ue202]*)\ue202(https?://[^\ue202\\s]+)")
+_FILE_ID = re.compile(r"file[-_][A-Za-z0-9]+")
+_NOT_SAID = ("user_editable_context", "model_editable_context")
+_SIGNATURES = {b"\x89PNG": ".png", b"\xff\xd8\xff": ".jpg", b"GIF8": ".gif", b"RIFF": ".webp"}
+
+
+class _Author(Shape):
+    role: str = ""
+
+
+class _Upload(Shape):
+    id: str = ""
+    name: str = ""
+
+
+class _Metadata(Shape):
+    is_visually_hidden_from_conversation: bool = False
+    model_slug: str = ""
+    attachments: list[_Upload] = Field(default_factory=list)
+
+
+class _Thought(Shape):
+    summary: str = ""
+    content: str = ""
+
+
+class _Content(Shape):
+    content_type: str = "text"
+    parts: list[str | dict[str, Any] | None] = Field(default_factory=list)
+    text: str = ""
+    language: str = ""
+    thoughts: list[_Thought] = Field(default_factory=list)
+
+
+class _Message(Shape):
+    author: _Author = _Author()
+    create_time: When = None
+    recipient: str = "all"
+    content: _Content = _Content()
+    metadata: _Metadata = _Metadata()
+
+
+class _Node(Shape):
+    parent: str | None = None
+    message: dict[str, Any] | None = None
+    """Checked only if it is on the visible thread."""
+
+    @property
+    def time(self) -> float:
+        at = (self.message or {}).get("create_time")
+        return at if isinstance(at, int | float) else 0
+
+
+class _Conversation(Shape):
+    id: str = Field(validation_alias=AliasChoices("conversation_id", "id"))
+    title: str = ""
+    create_time: When = None
+    is_archived: bool = False
+    is_starred: bool = False
+    mapping: dict[str, _Node]
+    current_node: str | None = None
+
+
+class ChatGPT:
+    name = "ChatGPT"
+
+    def __init__(self, beside: Sequence[Member]) -> None:
+        self._files = {match[0]: each for each in beside if (match := _FILE_ID.match(each.path.name))}
+
+    @staticmethod
+    def recognises(item: dict[str, Any]) -> bool:
+        return "mapping" in item
+
+    def thread(self, item: dict[str, Any]) -> Thread:
+        chat = _Conversation.model_validate(item)
+        thread = Thread(chat.id, chat.title, chat.create_time, chat.is_starred, chat.is_archived)
+        nodes = dict(sorted(chat.mapping.items(), key=lambda pair: pair[1].time))
+        for key in path_to(chat.current_node, {key: node.parent for key, node in nodes.items()}):
+            if (said := nodes.pop(key).message) is None:
+                continue
+            if message := self._message(key, _Message.model_validate(said), thread.left_out):
+                thread.messages.append(message)
+        thread.left_out["branches"] = sum(node.message is not None for node in nodes.values())
+        return thread
+
+    def _message(self, key: str, said: _Message, left_out: Counter[str]) -> Message | None:
+        role, content = said.author.role, said.content
+        message = Message(key, role == "user", said.create_time, model=said.metadata.model_slug)
+        hidden = said.metadata.is_visually_hidden_from_conversation or said.recipient != "all"
+        if hidden or role not in ("user", "assistant") or content.content_type in _NOT_SAID:
+            left_out["machinery"] += 1
+            # A picture that ChatGPT drew is the one thing of a tool's that the person saw.
+            drawn = [file for file in self._enclosed(said) if file.contents] if role == "tool" else []
+            return Message(key, False, said.create_time, files=drawn) if drawn and not hidden else None
+        message.files = self._enclosed(said)
+        match content.content_type:
+            case "thoughts":
+                message.reasoning = [
+                    text for each in content.thoughts for text in (each.summary, each.content)
+                ]
+            case "reasoning_recap":
+                pass
+            case "code":
+                message.texts = [_fenced(content.text, content.language)]
+            case _:
+                message.texts = [content.text, *(_words(part, left_out) for part in content.parts)]
+                left_out["unknown_parts"] += not (content.text or content.parts)
+        if not message.from_person:
+            message.texts = [_without_citations(text) for text in message.texts]
+        return message
+
+    def _enclosed(self, said: _Message) -> list[File]:
+        pointers = [str(part.get("asset_pointer")) for part in said.content.parts if _is_picture(part)]
+        names = {
+            match[0]: "" for pointer in pointers if (match := _FILE_ID.search(pointer.partition("//")[2]))
+        }
+        names |= {upload.id: upload.name for upload in said.metadata.attachments if upload.id}
+        return [self._file(file_id, name) for file_id, name in names.items()]
+
+    def _file(self, file_id: str, name: str) -> File:
+        member = self._files.get(file_id)
+        if member is None:
+            return File(file_id, name or file_id, None)
+        return File(file_id, name or file_id + _suffix(member), member.chunks)
+
+
+def _is_picture(part: object) -> bool:
+    return isinstance(part, dict) and part.get("content_type") == "image_asset_pointer"
+
+
+def _words(part: str | dict[str, Any] | None, left_out: Counter[str]) -> str:
+    match part:
+        case str(text) | {"text": str(text)} | {"audio_transcription": {"text": str(text)}}:
+            return text
+    left_out["unknown_parts"] += part is not None and not _is_picture(part)
+    return ""
+
+
+def _fenced(code: str, language: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}{'' if language == 'unknown' else language}\n{code}\n{fence}" if code.strip() else ""
+
+
+def _without_citations(text: str) -> str:
+    """The same marks wrap names and links that are part of the sentence. Those stay."""
+
+    def kept(citation: re.Match[str]) -> str:
+        if entity := _ENTITY.match(citation[2]):
+            return citation[1] + entity[1]
+        link = _LINK.match(citation[2])
+        return f"{citation[1]}[{link[1]}]({link[2]})" if link else ""
+
+    return _STRAY_MARKS.sub("", _CITATION.sub(kept, text))
+
+
+def _suffix(member: Member) -> str:
+    """Newer exports call every file `.dat`."""
+    if member.path.suffix not in ("", ".dat"):
+        return member.path.suffix
+    with suppress(Refusal):
+        start = next(member.chunks(), b"")
+        return next((suffix for mark, suffix in _SIGNATURES.items() if start.startswith(mark)), "")
+    return ""

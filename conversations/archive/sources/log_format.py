@@ -1,0 +1,139 @@
+"""Pippa's own format. Every line is checked before the first is imported.
+
+The lines are copied to a scratch file and only their places are kept, so conversations may be of any
+length, and their turns may be interleaved, as they are when a script appends them as they happen.
+"""
+
+import json
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import IO, Any
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+from pydantic import BaseModel, ValidationError
+
+from conversations.archive import decoding
+from conversations.archive.bundle import Member, scratch_file
+from conversations.archive.sources.found import Finding, Found, Instructions, Progress, Remark, complaint
+from conversations.log.importing import Arrival
+from conversations.log.importing.arrival import Contents
+from conversations.log.importing.records import ConversationRecord, Text, TurnRecord
+from pippa.errors import Refusal
+
+NAME = "Pippa"
+VERSION = 1
+CHECKING_SHARE = 0.15
+
+
+class _Owned(BaseModel):
+    conversation_id: UUID
+
+
+class _Account(BaseModel):
+    instructions: Text = ""
+
+
+@dataclass
+class _Entry:
+    record: ConversationRecord | None = None
+    first_line: int = 0
+    offsets: "array[int]" = field(default_factory=lambda: array("q"))
+
+
+def recognises(item: dict[str, Any]) -> bool:
+    return item.get("type") in ("pippa", "conversation", "turn") and "mapping" not in item
+
+
+def read(member: Member, encoding: str, beside: Sequence[Member], progress: Progress) -> Iterator[Finding]:
+    with scratch_file() as scratch:
+        index = _Index(member, scratch)
+        index.build(encoding, progress)
+        yield from index.asides
+        files, total, done = _files(beside), max(scratch.tell(), 1), 0
+
+        def turns(offsets: Sequence[int]) -> Iterator[TurnRecord]:
+            nonlocal done
+            seen = set()
+            for offset in offsets:
+                scratch.seek(offset)
+                line = scratch.readline()
+                done += len(line)
+                progress(CHECKING_SHARE + (1 - CHECKING_SHARE) * min(done / total, 1))
+                turn = TurnRecord.model_validate(json.loads(line))
+                if turn.request_id.int not in seen:
+                    seen.add(turn.request_id.int)
+                    yield turn
+
+        for record, offsets in index.conversations():
+            yield Found(record.title or str(record.id), Arrival(record, partial(turns, offsets), files))
+
+
+class _Index:
+    def __init__(self, member: Member, scratch: IO[bytes]) -> None:
+        self._member, self._scratch = member, scratch
+        self._entries: dict[UUID, _Entry] = {}
+        self.asides: list[Finding] = []
+
+    def build(self, encoding: str, progress: Progress) -> None:
+        for number, line in enumerate(decoding.lines(decoding.as_utf8(self._member, encoding)), start=1):
+            if not line.whole:
+                raise self._refusal(number, _("it is longer than 64 MB"))
+            if not line.data.strip():
+                continue
+            try:
+                self._take(number, line.data.removeprefix(b"\xef\xbb\xbf"))
+            except ValidationError as error:
+                raise self._refusal(number, complaint(error)) from None
+            except (ValueError, RecursionError):
+                raise self._refusal(number, _("it is not one whole JSON object")) from None
+            progress(CHECKING_SHARE * min(self._scratch.tell() / self._member.size, 1))
+        for entry in self._entries.values():
+            if entry.record is None:
+                raise self._refusal(entry.first_line, _("no line describes this turn's conversation"))
+
+    def conversations(self) -> Iterator[tuple[ConversationRecord, Sequence[int]]]:
+        return ((entry.record, entry.offsets) for entry in self._entries.values() if entry.record)
+
+    def _take(self, number: int, line: bytes) -> None:
+        match item := json.loads(line):
+            case {"type": "turn"}:
+                TurnRecord.model_validate(item)
+                self._entry(_Owned.model_validate(item).conversation_id, number).offsets.append(
+                    self._scratch.tell()
+                )
+                self._scratch.write(line + b"\n")
+            case {"type": "conversation"}:
+                record = ConversationRecord.model_validate(item)
+                self._entry(record.id, number).record = record
+            case {"type": "account"}:
+                self.asides.append(Instructions(_Account.model_validate(item).instructions))
+            case {"type": "pippa"}:
+                if item.get("version") not in (VERSION, str(VERSION)):
+                    problem = _("this Pippa reads version 1 of the format, not %(version).20r. Upgrade her")
+                    raise self._refusal(number, problem % {"version": item.get("version")})
+            case {"type": str(kind)}:
+                self.asides.append(Remark("unknown_records", f"{number}: {kind[:40]}"))
+            case _:
+                raise self._refusal(number, _("it has no type"))
+
+    def _entry(self, conversation_id: UUID, number: int) -> _Entry:
+        return self._entries.setdefault(conversation_id, _Entry(first_line=number))
+
+    def _refusal(self, number: int, problem: str) -> Refusal:
+        message = _("%(name)s, line %(number)d: %(problem)s. Nothing in it was imported.")
+        return Refusal(
+            "invalid", message % {"name": self._member.path.name, "number": number, "problem": problem}
+        )
+
+
+def _files(members: Sequence[Member]) -> dict[UUID, Contents]:
+    files: dict[UUID, Contents] = {}
+    for member in members:
+        with suppress(ValueError):
+            if member.path.parent.name == "files":
+                files[UUID(member.path.stem)] = member.chunks
+    return files

@@ -1,0 +1,148 @@
+"""Open WebUI's export: each chat is a map of messages, with its pictures inside as data addresses."""
+
+import html
+import mimetypes
+import re
+from base64 import b64decode
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from pydantic import AliasPath, Field
+
+from conversations.archive.bundle import Member
+from conversations.archive.sources.shapes import Shape, When
+from conversations.archive.sources.thread import File, Message, Thread, path_to, text_file
+from pippa.errors import Refusal
+
+_DETAILS = re.compile(
+    r'<details type="(reasoning|tool_calls|code_interpreter)"[^>]*+>'
+    r'((?:(?!<details type=").)*?)</details>\s*',
+    re.DOTALL,
+)
+_SUMMARY = re.compile(r"\A\s*<summary>.*?</summary>", re.DOTALL)
+_THINK = re.compile(r"\s*<think>(.*?)</think>\s*", re.DOTALL)
+_DATA_ADDRESS = re.compile(r"data:([\w/.+-]+);base64,")
+
+
+class _File(Shape):
+    name: str = ""
+    url: str = ""
+    text: str | None = Field(None, validation_alias=AliasPath("file", "data", "content"))
+
+
+class _Message(Shape):
+    id: str = ""
+    parent: str | None = Field(None, alias="parentId")
+    role: str = ""
+    content: str | list[dict[str, Any]] = ""
+    timestamp: When = None
+    model: str = ""
+    files: list[_File] = Field(default_factory=list)
+
+
+class _History(Shape):
+    messages: dict[str, _Message] = Field(default_factory=dict)
+    current: str | None = Field(None, alias="currentId")
+
+
+class _Chat(Shape):
+    id: str = ""
+    title: str = ""
+    timestamp: When = None
+    history: _History = _History()
+    messages: list[Any] = Field(default_factory=list)
+    """The visible thread once more. It is read only in chats from before there was a history."""
+
+
+class _Item(Shape):
+    id: str = ""
+    title: str = ""
+    created_at: When = None
+    pinned: bool = False
+    archived: bool = False
+    chat: _Chat
+
+
+class OpenWebUI:
+    name = "Open WebUI"
+
+    def __init__(self, beside: Sequence[Member]) -> None:
+        """The export is one file."""
+
+    @staticmethod
+    def recognises(item: dict[str, Any]) -> bool:
+        return "chat" in item or "history" in item or {"messages", "models"} <= item.keys()
+
+    def thread(self, item: dict[str, Any]) -> Thread:
+        outer = _Item.model_validate(item if "chat" in item else {"chat": item})
+        chat = outer.chat
+        visible = _visible(chat)
+        title, created_at = outer.title or chat.title, outer.created_at or chat.timestamp
+        # Old exports give every chat the id "" or "local".
+        ids = [each for each in (outer.id, chat.id) if each not in ("", "local")]
+        opening = f"{visible[0][0]} {visible[0][1].timestamp} {visible[0][1].content}" if visible else title
+        thread = Thread(ids[0] if ids else opening, title, created_at, outer.pinned, outer.archived)
+        thread.left_out["branches"] = max(len(chat.history.messages) - len(visible), 0)
+        for key, said in visible:
+            if said.role in ("user", "assistant"):
+                thread.messages.append(_message(key, said, thread.left_out))
+            else:
+                thread.left_out["machinery"] += 1
+        return thread
+
+
+def _visible(chat: _Chat) -> list[tuple[str, _Message]]:
+    known = chat.history.messages
+    if not known:
+        return [(said.id, said) for said in map(_Message.model_validate, chat.messages)]
+    times = {key: said.timestamp.timestamp() if said.timestamp else 0 for key, said in known.items()}
+    parents = {key: known[key].parent for key in sorted(known, key=times.__getitem__)}
+    return [(key, known[key]) for key in path_to(chat.history.current, parents)]
+
+
+def _message(key: str, said: _Message, left_out: Counter[str]) -> Message:
+    message = Message(key, said.role == "user", said.timestamp, model=said.model)
+    files = list(said.files)
+    for part in [{"text": said.content}] if isinstance(said.content, str) else said.content:
+        match part:
+            case {"text": str(text)}:
+                message.texts.append(text if message.from_person else _answer(text, message, left_out))
+            case {"image_url": {"url": str(url)}}:
+                files.append(_File(url=url))
+            case _:
+                left_out["unknown_parts"] += 1
+    message.files = [_file(f"{key} {number}", each) for number, each in enumerate(files)]
+    return message
+
+
+def _answer(text: str, message: Message, left_out: Counter[str]) -> str:
+    """The text without its folded parts. Reasoning moves to the message's own field."""
+    for kind, inside in _DETAILS.findall(text):
+        if kind == "reasoning":
+            quoted = _SUMMARY.sub("", inside).strip()
+            message.reasoning.append(re.sub(r"(?m)^> ?", "", html.unescape(quoted)))
+        else:
+            left_out["machinery"] += 1
+    text = _DETAILS.sub("", text)
+    if thought := _THINK.match(text):
+        message.reasoning.append(thought[1].strip())
+        return text[thought.end() :]
+    return text
+
+
+def _file(key: str, file: _File) -> File:
+    if address := _DATA_ADDRESS.match(file.url):
+        name = file.name or "picture" + (mimetypes.guess_extension(address[1]) or "")
+        return File(key, name, partial(_decoded, file.url[address.end() :]))
+    if file.text:
+        return text_file(key, file.name, file.text)
+    return File(key, file.name or file.url, None)
+
+
+def _decoded(data: str) -> list[bytes]:
+    try:
+        return [b64decode(data)]
+    except ValueError as error:
+        raise Refusal("damaged", str(error)) from None

@@ -1,0 +1,68 @@
+"""Other products' exports: each is an array with one object a conversation."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
+
+from django.utils.translation import gettext as _
+from pydantic import ValidationError
+
+from conversations.archive import decoding
+from conversations.archive.bundle import Member
+from conversations.archive.sources.chatgpt import ChatGPT
+from conversations.archive.sources.claude import Claude
+from conversations.archive.sources.found import Finding, Progress, Skipped, complaint
+from conversations.archive.sources.open_webui import OpenWebUI
+from conversations.archive.sources.thread import Thread, as_finding
+from pippa.errors import Refusal
+
+_TITLE = re.compile(rb'"(?:title|name)":\s*("(?:[^"\\]|\\.){1,1000}")')
+
+
+class Product(Protocol):
+    name: str
+
+    def __init__(self, beside: Sequence[Member]) -> None: ...
+
+    @staticmethod
+    def recognises(item: dict[str, Any]) -> bool: ...
+
+    def thread(self, item: dict[str, Any]) -> Thread:
+        """Raises ValueError if the conversation is broken."""
+
+
+PRODUCTS: tuple[type[Product], ...] = (ChatGPT, Claude, OpenWebUI)
+
+
+def read(
+    kind: type[Product], member: Member, encoding: str, beside: Sequence[Member], progress: Progress
+) -> Iterator[Finding]:
+    product, done = kind(beside), 0
+    try:
+        for number, piece in enumerate(decoding.objects(decoding.as_utf8(member, encoding)), start=1):
+            yield _finding(product, piece, number)
+            done += len(piece.data)
+            progress(min(done / member.size, 1))
+    except EOFError:
+        message = _("%(name)s is cut short. Download it again: a second import adds only the rest.")
+        raise Refusal("damaged", message % {"name": member.path.name}) from None
+
+
+def _finding(product: Product, piece: decoding.Piece, number: int) -> Finding:
+    if not piece.whole:
+        return Skipped(_name(piece, number), "too_long")
+    try:
+        return as_finding(product.name, product.thread(json.loads(piece.data, strict=False)))
+    except (ValueError, RecursionError) as error:
+        why = complaint(error) if isinstance(error, ValidationError) else str(error)
+        return Skipped(f"{_name(piece, number)} ({why})", "broken")
+
+
+def _name(piece: decoding.Piece, number: int) -> str:
+    """The title of a conversation that cannot be parsed, or else its place in the file."""
+    title = _TITLE.search(piece.data)
+    try:
+        return str(json.loads(title[1], strict=False))[:200] if title else f"#{number}"
+    except ValueError:
+        return f"#{number}"

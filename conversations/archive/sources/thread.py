@@ -1,0 +1,169 @@
+"""From another product's messages to turns: what ChatGPT, Claude and Open WebUI have in common."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import PurePosixPath
+from typing import Any
+from uuid import UUID, uuid5
+
+from pydantic import TypeAdapter, ValidationError
+
+from conversations.archive.sources.found import Found, Skipped
+from conversations.log.importing import Arrival
+from conversations.log.importing.arrival import Contents
+from conversations.log.importing.records import (
+    AttachmentRecord,
+    ConversationRecord,
+    Moment,
+    ReplyRecord,
+    TurnRecord,
+)
+from conversations.titles import LONGEST
+from pippa.text import one_line, storable
+
+# Ids are derived under this, so changing it would bring every conversation in a second time.
+NAMESPACE = UUID("6d0c1f0e-6a53-4c0b-9a57-2f5b1f7f1c44")
+_MOMENT: TypeAdapter[datetime] = TypeAdapter(Moment)
+_NOT_PLAIN_TEXT = {"", ".pdf", ".doc", ".docx", ".odt", ".rtf", ".epub", ".xls", ".xlsx", ".ppt", ".pptx"}
+
+
+@dataclass(frozen=True)
+class File:
+    key: str
+    name: str
+    contents: Contents | None
+    """None if the export does not hold it."""
+
+
+@dataclass
+class Message:
+    key: str
+    from_person: bool
+    at: datetime | None = None
+    texts: list[str] = field(default_factory=list)
+    reasoning: list[str] = field(default_factory=list)
+    files: list[File] = field(default_factory=list)
+    model: str = ""
+
+    @property
+    def blank(self) -> bool:
+        return not (_joined(self.texts) or _joined(self.reasoning) or self.files)
+
+
+@dataclass
+class Thread:
+    """The visible messages of one conversation, in order."""
+
+    key: str
+    title: str
+    created_at: datetime | None = None
+    starred: bool = False
+    archived: bool = False
+    messages: list[Message] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
+
+
+def moment(value: Any) -> datetime | None:
+    """From ISO 8601, seconds or milliseconds. A bad date is not worth losing a conversation over."""
+    try:
+        return _MOMENT.validate_python(value) if value else None
+    except ValidationError:
+        return None
+
+
+def text_file(key: str, name: str, text: str) -> File:
+    """The text that was read from a PDF is not a PDF, and its name must not say otherwise."""
+    name = name.replace("/", "-") or "pasted"
+    renamed = PurePosixPath(name).suffix.lower() in _NOT_PLAIN_TEXT
+    return File(key, f"{name}.txt" if renamed else name, lambda: [storable(text).encode()])
+
+
+def path_to(leaf: str | None, parents: Mapping[str, str | None]) -> list[str]:
+    """From the root down. Without a usable `leaf` it takes the last, so list the oldest message first."""
+    if leaf not in parents:
+        inner = set(parents.values())
+        leaf = next((key for key in reversed(list(parents)) if key not in inner), None)
+    path: dict[str, None] = {}
+    while leaf is not None and leaf in parents and leaf not in path:
+        path[leaf] = None
+        leaf = parents[leaf]
+    if parents and (not path or leaf in path):
+        raise ValueError("its messages form a loop")
+    return list(reversed(path))
+
+
+def as_finding(source: str, thread: Thread) -> Found | Skipped:
+    exchanges = list(_exchanges([message for message in thread.messages if not message.blank]))
+    conversation_id = _conversation_id(source, thread.key)
+    if not exchanges:
+        return Skipped(thread.title or thread.key, "empty")
+    turns: list[TurnRecord] = []
+    files: dict[UUID, Contents] = {}
+    uses: Counter[str] = Counter()
+    at = thread.created_at or next((message.at for message in thread.messages if message.at), None)
+    for messages in exchanges:
+        key, at = messages[0].key, messages[0].at or at
+        uses[key] += 1
+        request_id = uuid5(conversation_id, storable(f"{key} {uses[key]}"))
+        enclosed = {uuid5(request_id, storable(file.key)): file for each in messages for file in each.files}
+        files |= {file_id: file.contents for file_id, file in enclosed.items() if file.contents}
+        turns.append(_turn(request_id, at, messages, enclosed))
+    title = one_line(thread.title, 200)
+    conversation = ConversationRecord(
+        id=conversation_id,
+        title=title or one_line(turns[0].text or turns[0].answer, LONGEST),
+        title_seq=None if title else 1,
+        created_at=thread.created_at or turns[0].created_at,
+        starred=thread.starred,
+        archived=thread.archived,
+    )
+    arrival = Arrival(conversation, lambda: iter(turns), files)
+    return Found(conversation.title or thread.key, arrival, thread.left_out)
+
+
+def _conversation_id(source: str, key: str) -> UUID:
+    try:
+        return UUID(key)
+    except ValueError:
+        return uuid5(NAMESPACE, storable(f"{source} {key}"))
+
+
+def _exchanges(messages: Sequence[Message]) -> Iterator[list[Message]]:
+    """Each of the person's messages begins a turn, and all that follows it is the answer."""
+    exchange: list[Message] = []
+    for message in messages:
+        if message.from_person and exchange:
+            yield exchange
+            exchange = []
+        exchange.append(message)
+    if exchange:
+        yield exchange
+
+
+def _turn(
+    request_id: UUID, at: datetime | None, messages: Sequence[Message], files: Mapping[UUID, File]
+) -> TurnRecord:
+    answering = [message for message in messages if not message.from_person]
+    replies = []
+    if answering:
+        reasoning = _joined([thought for message in answering for thought in message.reasoning])
+        model = next((message.model for message in reversed(answering) if message.model), "")
+        started_at, finished_at = answering[0].at, answering[-1].at
+        replies = [
+            ReplyRecord(model=model, reasoning=reasoning, started_at=started_at, finished_at=finished_at)
+        ]
+    return TurnRecord(
+        request_id=request_id,
+        text=_joined(messages[0].texts) if messages[0].from_person else "",
+        answer=_joined([text for message in answering for text in message.texts]),
+        created_at=at,
+        attachments=[AttachmentRecord(id=file_id, name=file.name) for file_id, file in files.items()],
+        replies=replies,
+        shown=1 if replies else None,
+    )
+
+
+def _joined(texts: Sequence[str]) -> str:
+    return "\n\n".join(text for text in texts if text.strip())

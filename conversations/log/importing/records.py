@@ -1,0 +1,130 @@
+"""The records of the log format. An export is written from them, and every importer produces them.
+
+Fields that a later version adds are ignored, and all but the ids and the question have a default.
+"""
+
+import json
+from datetime import UTC, datetime
+from typing import Annotated, Any, Self
+from uuid import UUID
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
+
+from conversations import limits
+from conversations.models import Reply, Turn
+from pippa.accounts.models import Surface
+from pippa.text import one_line, storable
+
+
+def _text(value: Any) -> Any:
+    return storable(value) if isinstance(value, str) else "" if value is None else value
+
+
+def _line(limit: int) -> AfterValidator:
+    return AfterValidator(lambda text: one_line(text, limit))
+
+
+def _moment(value: datetime) -> datetime:
+    # The years at the calendar's ends overflow in some reader's time zone.
+    if not 1 < value.year < 9999:
+        raise ValueError("the year is out of range")
+    return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+
+
+def _storable_json(value: dict[str, Any]) -> dict[str, Any]:
+    if b"\\u0000" in json.dumps(value, allow_nan=False, ensure_ascii=False).encode():
+        raise ValueError("it holds NUL")
+    return value
+
+
+Text = Annotated[str, BeforeValidator(_text)]
+ModelName = Annotated[Text, _line(200)]
+Code = Annotated[Text, _line(40)]
+Moment = Annotated[datetime, AfterValidator(_moment)]
+Count = Annotated[int, Field(ge=0, le=10**9)]
+
+
+class ConversationRecord(BaseModel):
+    id: UUID
+    title: Annotated[Text, _line(limits.TITLE_CHARACTERS)] = ""
+    origin_surface: Surface = Surface.IMPORT
+    created_at: Moment | None = None
+    updated_at: Moment | None = None
+    title_seq: Count | None = None
+    starred: bool = False
+    archived: bool = False
+    kept_apart: bool = False
+    model: ModelName = ""
+    fork_of: UUID | None = None
+    fork_before_seq: Count | None = None
+
+
+class AttachmentRecord(BaseModel):
+    id: UUID
+    name: Annotated[Text, _line(limits.FILE_NAME_CHARACTERS)] = ""
+    sha256: str | None = None
+
+
+class ReplyRecord(BaseModel):
+    attempt: Count = 1
+    status: Reply.Status = Reply.Status.ANSWERED
+    model: ModelName = ""
+    text: Text = ""
+    reasoning: Text = ""
+    error_code: Code = ""
+    error_detail: Text = ""
+    notices: list[Code] = Field(default_factory=list)
+    prompt_tokens: Count | None = None
+    reply_tokens: Count | None = None
+    started_at: Moment | None = None
+    finished_at: Moment | None = None
+    context: Annotated[dict[str, Any], AfterValidator(_storable_json)] = Field(default_factory=dict)
+
+
+class TurnRecord(BaseModel):
+    """`answer` is the text of the attempt numbered `shown`, which `replies` does not repeat."""
+
+    request_id: UUID
+    text: Text
+    answer: Text = ""
+    created_at: Moment | None = None
+    written_at: Moment | None = None
+    surface: Surface | None = None
+    status: Turn.Status | None = None
+    pinned: bool = False
+    copied_from: UUID | None = None
+    attachments: list[AttachmentRecord] = Field(default_factory=list, max_length=1000)
+    attempt: Count = 1
+    shown: Count | None = None
+    replies: list[ReplyRecord] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _settle(self) -> Self:
+        """End what was under way as Stop would have, so that nothing imported waits for a model."""
+        attempts = {reply.attempt: reply for reply in self.replies}
+        if len(attempts) < len(self.replies):
+            raise ValueError("two replies have one attempt number")
+        if self.answer and self.shown not in attempts:
+            self.shown = max(attempts, default=0) + 1
+            attempts[self.shown] = ReplyRecord(attempt=self.shown, status=self._status_of_bare_answer())
+        if self.shown in attempts:
+            attempts[self.shown].text = self.answer
+        self.replies = [attempts[number] for number in sorted(attempts)]
+        self.attempt = max(self.attempt, *attempts, 1)
+        for reply in self.replies:
+            if reply.status == Reply.Status.ANSWERING:
+                reply.status = Reply.Status.CANCELLED
+        if self.status is None or self.status in Turn.UNFINISHED:
+            self.status = Turn.Status.CANCELLED
+            if good := [reply for reply in self.replies if reply.status == Reply.Status.ANSWERED]:
+                self.status, self.shown, self.answer = Turn.Status.ANSWERED, good[-1].attempt, good[-1].text
+        return self
+
+    def _status_of_bare_answer(self) -> Reply.Status:
+        if self.status in (None, Turn.Status.ANSWERED):
+            return Reply.Status.ANSWERED
+        return Reply.Status.FAILED if self.status == Turn.Status.FAILED else Reply.Status.CANCELLED
+
+    @property
+    def on_show(self) -> ReplyRecord | None:
+        return next((reply for reply in self.replies if reply.attempt == self.shown), None)

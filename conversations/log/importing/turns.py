@@ -1,0 +1,127 @@
+"""Inside a write: comparing imported turns with those held, and adding the new ones."""
+
+from collections.abc import Sequence
+from uuid import UUID, uuid5
+
+from django.db import connection
+
+from conversations import reading
+from conversations.log import derived
+from conversations.log.importing.records import ReplyRecord, TurnRecord
+from conversations.log.writing import Write
+from conversations.models import Conversation, Reply, Turn
+
+
+def copy_id(conversation_id: UUID, request_id: UUID) -> UUID:
+    """A turn keeps its id unless another conversation holds it. Then it is named as a fork's copy is."""
+    return uuid5(conversation_id, str(request_id))
+
+
+def held(conversation: Conversation, first_seq: int, count: int) -> list[Turn]:
+    if not count:
+        return []
+    turns = conversation.turns.filter(seq__gte=first_seq, seq__lt=first_seq + count)
+    return list(turns.select_related("reply").order_by("seq"))
+
+
+def agrees(turn: Turn, record: TurnRecord) -> bool:
+    """Whether the record is this turn, and has no answer that the log lacks."""
+    if not _same_question(turn, record):
+        return False
+    if Turn.Status.ERASED in (turn.status, record.status) or record.status != Turn.Status.ANSWERED:
+        return True
+    good = turn.replies.filter(status=Reply.Status.ANSWERED)
+    if turn.status == Turn.Status.ANSWERED and turn.answer == record.answer:
+        return True
+    return good.filter(text=record.answer).exists()
+
+
+def _same_question(turn: Turn, record: TurnRecord) -> bool:
+    return (
+        turn.request_id == record.request_id
+        or turn.request_id == copy_id(turn.conversation.public_id, record.request_id)
+    ) and (turn.text == record.text or Turn.Status.ERASED in (turn.status, record.status))
+
+
+def take_answer(write: Write, turn: Turn, record: TurnRecord) -> bool:
+    """Add the record's answer as a new attempt, wherever trying again would be allowed."""
+    answer = record.on_show
+    if answer is None or not (_same_question(turn, record) and turn.finished and reading.can_retry(turn)):
+        return False
+    reply = _reply(turn, answer.model_copy(update={"attempt": turn.attempt + 1}))
+    reply.save()
+    write.change(turn, status=Turn.Status.ANSWERED, attempt=reply.attempt, reply=reply)
+    derived.refresh([turn])
+    return True
+
+
+def append(write: Write, conversation: Conversation, records: Sequence[TurnRecord]) -> list[Turn]:
+    elsewhere = _held_elsewhere(conversation, records)
+    # Nobody is watching a hidden conversation, and its opening announces all of it.
+    revision = write.revision if conversation.state == Conversation.State.OPEN else 0
+    turns: list[Turn] = []
+    for seq, record in enumerate(records, start=conversation.turn_count + 1):
+        turn = _turn(conversation, record, elsewhere)
+        turn.seq, turn.revision = seq, revision
+        turns.append(turn)
+    Turn.objects.bulk_create(turns)
+    _add_replies(turns, records)
+    conversation.turn_count = turns[-1].seq
+    dated = (record.created_at for record in records if record.created_at)
+    conversation.updated_at = max([conversation.updated_at, *dated])
+    conversation.revision = revision
+    conversation.save(update_fields=["turn_count", "updated_at", "revision"])
+    return turns
+
+
+def _held_elsewhere(conversation: Conversation, records: Sequence[TurnRecord]) -> dict[UUID | None, Turn]:
+    ids = {each for record in records for each in (record.request_id, record.copied_from) if each}
+    turns = Turn.objects.filter(account_id=conversation.account_id, request_id__in=ids)
+    return {turn.request_id: turn for turn in turns.select_related("conversation")}
+
+
+def _turn(conversation: Conversation, record: TurnRecord, elsewhere: dict[UUID | None, Turn]) -> Turn:
+    twin = elsewhere.get(record.request_id)
+    original = twin or elsewhere.get(record.copied_from)
+    # Erasing a turn reaches its copies. Deleting a conversation leaves its forks alone.
+    erased = record.status == Turn.Status.ERASED or bool(
+        original
+        and original.status == Turn.Status.ERASED
+        and original.conversation.state != Conversation.State.DELETED
+    )
+    text = "" if erased else record.text
+    return Turn(
+        account_id=conversation.account_id,
+        conversation=conversation,
+        request_id=copy_id(conversation.public_id, record.request_id) if twin else record.request_id,
+        surface=record.surface or conversation.origin_surface,
+        status=Turn.Status.ERASED if erased else str(record.status),
+        attempt=record.attempt,
+        pinned=record.pinned and not erased,
+        copied_from=original if original and (erased or original.text == text) else None,
+        created_at=record.created_at or conversation.created_at,
+        written_at=record.written_at,
+        text=text,
+    )
+
+
+def _add_replies(turns: Sequence[Turn], records: Sequence[TurnRecord]) -> None:
+    replies, shown = [], []
+    for turn, record in zip(turns, records, strict=True):
+        for each in record.replies if turn.status != Turn.Status.ERASED else ():
+            replies.append(_reply(turn, each))
+            if each.attempt == record.shown:
+                shown.append(replies[-1])
+    Reply.objects.bulk_create(replies)
+    for reply in shown:
+        reply.turn.reply = reply
+    # `bulk_update` builds a CASE with a branch a row, which takes longer than all the inserts together.
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"UPDATE {Turn._meta.db_table} SET reply_id = %s WHERE id = %s",
+            [(reply.pk, reply.turn_id) for reply in shown],
+        )
+
+
+def _reply(turn: Turn, record: ReplyRecord) -> Reply:
+    return Reply(turn=turn, **dict(record) | {"started_at": record.started_at or turn.created_at})
