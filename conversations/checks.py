@@ -17,7 +17,7 @@ def model_settings(**options: Any) -> list[checks.CheckMessage]:
 def _problems() -> Iterator[checks.Error]:
     for name in ("PIPPA_MODEL", "PIPPA_SUMMARY_MODEL", "PIPPA_EMBEDDINGS"):
         value = getattr(settings, name)
-        if not value or (name == "PIPPA_EMBEDDINGS" and value in ("on", "off")):
+        if not value or (name == "PIPPA_EMBEDDINGS" and value.lower() == "off"):
             continue
         try:
             parse_address(value)

@@ -1,42 +1,67 @@
 """Bringing the database up to date at start-up."""
 
-import sqlite3
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
+from django.db.migrations import Migration
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 from filelock import FileLock
 
-OWN_APPS = ("accounts", "conversations", "archive", "outbox")
+from pippa import durable
+from pippa.errors import Refusal
+
 MIGRATION_LOCK = 0x70697070
 
 
-class NewerDatabase(Exception):
-    pass
+class NewerDatabase(Refusal):
+    def __init__(self) -> None:
+        super().__init__(
+            "newer_database",
+            "A newer Pippa wrote this database. Upgrade, or restore an older backup into an empty one.",
+        )
 
 
 def migrate() -> None:
-    if _is_behind():
+    if pending_migrations():
         with _alone():
-            if _is_behind():
-                _keep_a_copy()
-                call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+            if pending := pending_migrations():
+                with _keeping_a_copy(pending):
+                    call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
 
 
-def _is_behind() -> bool:
+def pending_migrations() -> list[Migration]:
     executor = MigrationExecutor(connection)
-    unknown = set(executor.loader.applied_migrations) - set(executor.loader.graph.nodes)
-    if any(app in OWN_APPS for app, _ in unknown):
-        raise NewerDatabase(
-            "This database was written by a newer Pippa. Upgrade, or restore an older backup."
-        )
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+    loader = executor.loader
+    replaced = {key for squashed in loader.replacements.values() for key in squashed.replaces}
+    unknown = loader.applied_migrations.keys() - loader.disk_migrations.keys() - replaced
+    if any(app in loader.migrated_apps for app, _ in unknown):
+        raise NewerDatabase
+    return [migration for migration, _ in executor.migration_plan(loader.graph.leaf_nodes())]
+
+
+def is_set_up() -> bool:
+    return "conversations_turn" in connection.introspection.table_names()
+
+
+def copy_sqlite(target: Path) -> None:
+    """As it is at one moment, while others go on writing."""
+    target.touch(0o600)
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM INTO %s", [str(target)])
+
+
+def unused_name(purpose: str, suffix: str = "") -> Path:
+    """A dated place in the data folder for something that is kept."""
+    stem = f"{purpose}-{timezone.now():%Y%m%d-%H%M%S}"
+    names = (f"{stem}-{number}{suffix}" if number else f"{stem}{suffix}" for number in count())
+    return next(path for name in names if not (path := Path(settings.PIPPA_DATA_DIR) / name).exists())
 
 
 @contextmanager
@@ -54,10 +79,24 @@ def _alone() -> Iterator[None]:
             cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
 
 
-def _keep_a_copy() -> None:
-    if connection.vendor != "sqlite" or "accounts_account" not in connection.introspection.table_names():
+@contextmanager
+def _keeping_a_copy(pending: list[Migration]) -> Iterator[None]:
+    if connection.vendor != "sqlite" or not is_set_up():
+        yield
         return
-    copy = Path(settings.PIPPA_DATA_DIR) / f"before-migration-{timezone.now():%Y%m%d-%H%M%S}.sqlite3"
-    with closing(sqlite3.connect(copy)) as target:
-        connection.connection.backup(target)
+    copy, draft = unused_name("before-migration", ".sqlite3"), settings.PIPPA_DATA_DIR / "copying.part"
+    draft.unlink(missing_ok=True)
+    try:
+        copy_sqlite(draft)
+        durable.replace(draft, copy)
+    finally:
+        draft.unlink(missing_ok=True)
     print(f"Upgrading the database. The old one is kept as {copy}", file=sys.stderr)
+    try:
+        yield
+    except Exception:
+        # A service that is restarted after every failure would otherwise fill the disk with copies.
+        if pending_migrations() == pending:
+            copy.unlink()
+            print("The upgrade failed and changed nothing, so that copy has been removed.", file=sys.stderr)
+        raise

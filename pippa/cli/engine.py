@@ -42,13 +42,18 @@ def prepare() -> None:
 
     from conversations.checks import model_settings
     from pippa import upgrading
+    from pippa.errors import Refusal
+    from pippa.operations import occupancy
 
     if problems := model_settings():
         fail("\n".join(f"{problem.msg} {problem.hint}" for problem in problems))
     try:
+        occupancy.share()
         upgrading.migrate()
-    except upgrading.NewerDatabase as error:
-        fail(str(error))
+    except Refusal as refusal:
+        fail(refusal.message)
+    except OSError as error:
+        fail(f"The data folder cannot be used: {error}\nCheck PIPPA_DATA_DIR, or run `pippa doctor`.")
     except DatabaseError as error:
         fail(f"The database cannot be opened: {error}\nCheck DATABASE_URL, or run `pippa doctor`.")
 

@@ -1,3 +1,94 @@
+"""The commands that look after an installation. None of them migrates the database that it examines."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from pippa.cli.engine import fail, load_django
+
+if TYPE_CHECKING:
+    from pippa.operations.backup import Contents
+
 commands = typer.Typer()
+
+
+@commands.command()
+def backup(file: Annotated[Path, typer.Argument(help="The zip to write.", dir_okay=False)]) -> None:
+    """Copy the database, the attachments and the secret key into one file. Safe while Pippa runs."""
+    if not file.parent.is_dir():
+        fail(f"There is no folder {file.parent}. Make it first.")
+    with _explaining("No backup was made."):
+        from pippa.operations import occupancy
+        from pippa.operations.backup import back_up, last_backup_marker
+
+        occupancy.share()
+        contents = back_up(file.resolve())
+        with suppress(OSError):
+            last_backup_marker().touch()
+    _report(f"Backed up to {file}", contents)
+
+
+@commands.command()
+def restore(
+    file: Annotated[Path, typer.Argument(help="What `pippa backup` wrote.", exists=True, dir_okay=False)],
+) -> None:
+    """Put a backup in the place of everything, in SQLite or PostgreSQL, and keep what it replaces."""
+    with _explaining("Nothing was restored."):
+        from pippa.operations.restore import restore
+
+        restored = restore(file)
+    _report(f"Restored {file}", restored.contents)
+    if restored.kept:
+        typer.echo(f"What it replaced is kept as {restored.kept}")
+
+
+@commands.command()
+def doctor() -> None:
+    """Check the set-up and say how to mend what is wrong. Exits with 1 if there is a problem."""
+    load_django()
+    from pippa.operations.doctor import Level, examine
+
+    colours = {Level.OK: "green", Level.ADVICE: "yellow", Level.PROBLEM: "red"}
+    problems = 0
+    for finding in examine():
+        typer.echo(f"{typer.style(f'{finding.level:<8}', colours[finding.level])} {finding.message}")
+        if finding.fix:
+            typer.echo(f"{'':<8} Fix: {finding.fix}")
+        problems += finding.level == Level.PROBLEM
+    raise typer.Exit(1 if problems else 0)
+
+
+@contextmanager
+def _explaining(outcome: str) -> Iterator[None]:
+    load_django()
+    from django.db import DatabaseError
+
+    from pippa.errors import Refusal
+
+    # Unwinding removes the drafts, which can be large.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    except Refusal as refusal:
+        fail(f"{refusal.message} {outcome}")
+    except DatabaseError as error:
+        fail(f"The database failed: {error}\n{outcome} `pippa doctor` may say why.")
+    except OSError as error:
+        fail(f"{error}. {outcome}")
+
+
+def _report(what: str, contents: "Contents") -> None:
+    counts = {
+        "account": contents.accounts,
+        "conversation": contents.conversations,
+        "turn": contents.turns,
+        "attachment": contents.attachments,
+    }
+    typer.echo(f"{what}: {', '.join(f'{n:,} {noun}' + 's' * (n != 1) for noun, n in counts.items())}.")
+    if contents.missing_files:
+        typer.echo(f"Files that were already missing from the disk: {contents.missing_files:,}.", err=True)

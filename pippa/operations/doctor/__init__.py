@@ -1,0 +1,32 @@
+"""`pippa doctor`. A check is a generator of findings, and every finding that is not `ok` names its fix."""
+
+from collections.abc import Iterator
+
+from pippa.operations.doctor import configuration, engine, model, storage
+from pippa.operations.doctor.findings import Finding, Level
+
+__all__ = ["Finding", "Level", "examine"]
+
+
+def examine() -> Iterator[Finding]:
+    """Changes nothing, and leaves out the checks that an earlier finding would make meaningless."""
+    yield from (settings := list(configuration.settings_make_sense()))
+    yield from configuration.misspelt_names()
+    yield from configuration.address()
+    yield from storage.data_folder()
+    yield from (database := list(storage.database()))
+    readable = _clear(database) and storage.is_up_to_date()
+    if readable:
+        yield from storage.attachments()
+        yield from storage.search_index()
+        yield from storage.backups()
+    yield from engine.broker()
+    if readable:
+        yield from engine.workers()
+        yield from engine.failures()
+    if _clear(settings):
+        yield from model.models(database_readable=readable)
+
+
+def _clear(findings: list[Finding]) -> bool:
+    return all(finding.level != Level.PROBLEM for finding in findings)

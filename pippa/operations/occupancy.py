@@ -1,0 +1,30 @@
+"""Any number of processes share the data folder, or one restore has it alone.
+
+The lock is the kernel's, so a process that is killed leaves nothing stale behind.
+"""
+
+import fcntl
+import os
+
+from django.conf import settings
+
+from pippa.errors import Conflict
+
+
+def share() -> None:
+    """For the rest of this process's life."""
+    _lock(fcntl.LOCK_SH, "A restore is under way. Try again when it has finished.")
+
+
+def take() -> None:
+    """For the rest of this process's life."""
+    _lock(fcntl.LOCK_EX, "Pippa is running. Stop `pippa serve` and every `pippa worker`, then try again.")
+
+
+def _lock(kind: int, otherwise: str) -> None:
+    descriptor = os.open(settings.PIPPA_DATA_DIR / "in-use.lock", os.O_RDWR | os.O_CREAT, 0o666)
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        raise Conflict("in_use", otherwise) from None

@@ -1,0 +1,125 @@
+"""Putting a backup in the place of what is there.
+
+Nothing live is touched until the backup has been verified and migrated, and what it replaces has been kept.
+The rows then change in one transaction, after the files that they refer to, so a crash leaves the old log
+or the new one.
+"""
+
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.apps import apps
+from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, transaction
+
+from conversations import files
+from conversations.models import WorkerBeat
+from conversations.recall import index
+from pippa import durable, upgrading
+from pippa.accounts.models import Account, Engine
+from pippa.errors import Refusal
+from pippa.operations import backup, backup_file, occupancy, snapshots, tables
+
+SQLITE_SIGNATURE = b"SQLite format 3\0"
+
+
+@dataclass(frozen=True)
+class Restored:
+    contents: backup.Contents
+    kept: Path | None
+    """Where the data that it replaced is, if there was any."""
+
+
+def restore(source: Path) -> Restored:
+    occupancy.take()
+    with _staging() as staged:
+        _unpack(source, staged)
+        kept = _keep_what_is_there()
+        upgrading.migrate()
+        with snapshots.opened(staged / backup_file.DATABASE), transaction.atomic():
+            tables.copy(apps, source=snapshots.ALIAS, target=DEFAULT_DB_ALIAS)
+            _start_new_epoch()
+            index.rebuild()
+            missing = _move_files_in(staged / backup_file.FILES)
+        if (staged / backup_file.SECRET_KEY).exists():
+            (staged / backup_file.SECRET_KEY).chmod(0o600)
+            durable.replace(staged / backup_file.SECRET_KEY, settings.PIPPA_DATA_DIR / backup_file.SECRET_KEY)
+    return Restored(backup.contents(DEFAULT_DB_ALIAS, missing), kept)
+
+
+@contextmanager
+def _staging() -> Iterator[Path]:
+    folder = Path(settings.PIPPA_DATA_DIR) / "restoring"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(0o700)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder)
+
+
+def _unpack(source: Path, staged: Path) -> None:
+    """The copy made before a migration is a bare snapshot, and is restored beside the files as they are."""
+    with source.open("rb") as file:
+        bare = file.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE
+    if bare and Path(f"{source}-wal").exists():
+        raise Refusal("not_a_backup", f"Part of that database is in {source}-wal. Use `pippa backup` on it.")
+    if bare:
+        shutil.copyfile(source, staged / backup_file.DATABASE)
+    else:
+        backup_file.unpack(source, staged)
+    try:
+        snapshots.bring_up_to_date(staged / backup_file.DATABASE)
+    except DatabaseError as error:
+        raise Refusal("damaged_backup", f"{source} is damaged: {error}. Try another backup.") from None
+
+
+def _keep_what_is_there() -> Path | None:
+    try:
+        upgrading.pending_migrations()
+        if not upgrading.is_set_up() or not Account.objects.exists():
+            return None
+        kept = upgrading.unused_name("before-restore", ".zip")
+        backup.back_up(kept)
+    except (DatabaseError, upgrading.NewerDatabase) as error:
+        # A subclass of DatabaseError is a lock, a full disk or the like. Damage comes as the class itself.
+        if connection.vendor != "sqlite" or type(error) not in (DatabaseError, upgrading.NewerDatabase):
+            raise
+        return _set_aside()
+    return kept
+
+
+def _set_aside() -> Path:
+    """A SQLite database that this version cannot read is kept byte for byte, in a data folder of its own."""
+    connection.close()
+    kept, database = upgrading.unused_name("before-restore"), Path(connection.settings_dict["NAME"])
+    kept.mkdir(0o700)
+    if files.folder().exists():
+        shutil.copytree(files.folder(), kept / backup_file.FILES)
+    shutil.copy(settings.PIPPA_DATA_DIR / backup_file.SECRET_KEY, kept)
+    for suffix in ("-shm", "-wal", ""):
+        if (part := Path(f"{database}{suffix}")).exists():
+            shutil.move(part, kept / f"{backup_file.DATABASE}{suffix}")
+    return kept
+
+
+def _start_new_epoch() -> None:
+    Engine.objects.update_or_create(pk=1, defaults={"log_epoch": uuid.uuid4()})
+    WorkerBeat.objects.all().delete()
+
+
+def _move_files_in(staged: Path) -> int:
+    """Returns how many are still missing. Those that no row refers to any more are left to the sweeper."""
+    files.folder().mkdir(exist_ok=True)
+    durable.sync(files.folder().parent)
+    wanted = backup.files_referred_to(DEFAULT_DB_ALIAS)
+    for path in wanted:
+        if (staged / path.name).exists():
+            # The folder of files may be a mount of its own, where a move is a copy that can be cut short.
+            draft = Path(shutil.move(staged / path.name, path.with_suffix(".part")))
+            durable.replace(draft, path)
+    return sum(not path.exists() for path in wanted)

@@ -1,0 +1,82 @@
+"""A snapshot is the whole database at one moment, as a SQLite file, whichever kind it came from.
+
+It carries its own record of migrations, so any later version can bring it up to date.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.core.management import call_command
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.migrations.executor import MigrationExecutor
+from django.db.utils import ConnectionHandler
+
+from pippa import upgrading
+from pippa.errors import Refusal
+from pippa.operations import tables
+
+ALIAS = "snapshot"
+
+
+@contextmanager
+def opened(path: Path, alias: str = ALIAS) -> Iterator[BaseDatabaseWrapper]:
+    """Until the block ends, this thread's queries on `alias` go to the snapshot."""
+    # A snapshot that is being worked on is only a draft, so none of its writes need to be durable.
+    options = {"init_command": "PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF"}
+    config = {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": options}
+    snapshot = ConnectionHandler({DEFAULT_DB_ALIAS: config, alias: config}).create_connection(alias)
+    displaced = connections[alias] if alias in connections.settings else None
+    connections[alias] = snapshot
+    try:
+        yield snapshot
+    finally:
+        snapshot.close()
+        if displaced:
+            connections[alias] = displaced
+        else:
+            del connections[alias]
+
+
+def take(path: Path) -> None:
+    """Holds no writer up, and leaves a database that is due a migration as it is."""
+    path.unlink(missing_ok=True)
+    if connection.vendor == "sqlite":
+        upgrading.copy_sqlite(path)
+    else:
+        _take_from_postgresql(path)
+
+
+def _take_from_postgresql(path: Path) -> None:
+    with transaction.atomic(), connection.cursor() as cursor, opened(path) as snapshot:
+        cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        pending = upgrading.pending_migrations()
+        executor = MigrationExecutor(snapshot)
+        everything = executor.migration_plan(executor.loader.graph.leaf_nodes())
+        state = executor.migrate(None, [step for step in everything if step[0] not in pending])
+        with transaction.atomic(ALIAS):
+            tables.copy(state.apps, source=DEFAULT_DB_ALIAS, target=ALIAS)
+
+
+def bring_up_to_date(path: Path) -> None:
+    """Refuses one that is damaged, not Pippa's, or from a newer version."""
+    # As the default database, so that a data migration cannot stray into the live one.
+    with opened(path, DEFAULT_DB_ALIAS):
+        check_whole(connection)
+        if not upgrading.is_set_up():
+            raise Refusal("not_a_backup", "That database is not Pippa's.")
+        connection.check_constraints()
+        try:
+            if upgrading.pending_migrations():
+                call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+        except upgrading.NewerDatabase:
+            raise Refusal("newer_backup", "A newer Pippa made that backup. Upgrade, then restore.") from None
+
+
+def check_whole(database: BaseDatabaseWrapper) -> None:
+    """Reads every page of a SQLite database."""
+    with database.cursor() as cursor:
+        verdict = cursor.execute("PRAGMA quick_check(1)").fetchone()[0]
+    if verdict != "ok":
+        raise DatabaseError(f"database disk image is malformed ({' '.join(verdict.split())})")
