@@ -4,7 +4,7 @@ A browser opens only six HTTP/1.1 connections to a host, across all its tabs. Wi
 the seventh tab could not even load.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from uuid import UUID
 
 from conversations.streams.followers import TurnFollower
@@ -17,8 +17,8 @@ MOST_ANSWERS = 100
 class AnswersFollower:
     """A turn's events, each with `turn` added to its data. Every answer starts from its beginning."""
 
-    def __init__(self, account: Account, request_ids: Iterable[UUID]) -> None:
-        turns = account.turns.filter(request_id__in=request_ids).only("account", "request_id")
+    def __init__(self, account: Account, request_ids: Sequence[UUID]) -> None:
+        turns = account.turns.filter(request_id__in=request_ids[:MOST_ANSWERS]).only("account", "request_id")
         self._followers = {turn.request_id: TurnFollower(turn, html=True) for turn in turns}
         self._untold: list[Event] = []
 

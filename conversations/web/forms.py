@@ -1,6 +1,7 @@
 """What the desktop's requests may carry."""
 
 from typing import Any
+from uuid import UUID
 
 from django import forms
 
@@ -20,7 +21,19 @@ class Text(forms.Field):
         return storable(value or "")
 
 
+class Ids(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> list[UUID]:
+        return [forms.UUIDField().clean(each) for each in value or ()]
+
+
+class AnswersForm(forms.Form):
+    turn = Ids()
+
+
 class OpeningForm(forms.Form):
+    restored = forms.BooleanField(required=False)
     turn = Count()
     model = forms.CharField(required=False, max_length=200)
 

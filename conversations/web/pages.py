@@ -5,33 +5,30 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import render
-from django.utils.translation import gettext as _
 
-from conversations import choice, reading
-from conversations.models import Conversation
+from conversations import choice, providers, reading
 from conversations.streams.followers import current_revision
 from conversations.streams.sse import event_stream
 from conversations.web import forms, transcript
 from conversations.web.access import cleaned, desktop_view
-from conversations.web.answers import MOST_ANSWERS, AnswersFollower
+from conversations.web.answers import AnswersFollower
+from conversations.web.heading import Heading
 from conversations.web.shelf import shelf
-from pippa.accounts.models import Account
-from pippa.errors import Refusal
+from pippa.accounts.models import Account, Engine
 
 
 @desktop_view("GET", "HEAD")
 def home(request: HttpRequest, account: Account) -> HttpResponse:
-    blank = Conversation(model=cleaned(forms.OpeningForm, request.GET)["model"])
-    return _chat(request, account, {**_heading(blank), "revision": current_revision(account)})
+    opening = cleaned(forms.OpeningForm, request.GET)
+    return _chat(request, {"heading": Heading.of_new(account, opening["model"]), **opening})
 
 
 @desktop_view("GET", "HEAD")
 def conversation(request: HttpRequest, account: Account, conversation_id: UUID) -> HttpResponse:
-    seq = cleaned(forms.OpeningForm, request.GET)["turn"]
-    state = _state(account, conversation_id)
-    sought = min(seq or 0, state["conversation"].turn_count)
-    turns = transcript.stretch(state["conversation"], after=sought - 1 if sought else None)
-    return _chat(request, account, {**state, "turns": turns, "sought": sought})
+    heading = Heading.of(account, conversation_id)
+    sought = min(cleaned(forms.OpeningForm, request.GET)["turn"] or 0, heading.conversation.turn_count)
+    turns = transcript.stretch(heading.conversation, after=sought - 1 if sought else None)
+    return _chat(request, {"heading": heading, "turns": turns, "sought": sought})
 
 
 @desktop_view("GET")
@@ -43,10 +40,9 @@ def stretch(request: HttpRequest, account: Account, conversation_id: UUID) -> Ht
 
 @desktop_view("GET")
 def changes(request: HttpRequest, account: Account, conversation_id: UUID) -> HttpResponse:
-    view = cleaned(forms.ChangesForm, request.GET)
-    state = _state(account, conversation_id)
-    turns = transcript.changed(state["conversation"], **view)
-    return render(request, "desktop/changes.html", {**state, "turns": turns})
+    heading = Heading.of(account, conversation_id)
+    turns = transcript.changed(heading.conversation, **cleaned(forms.ChangesForm, request.GET))
+    return render(request, "desktop/changes.html", {"heading": heading, "turns": turns})
 
 
 @desktop_view("GET")
@@ -58,10 +54,16 @@ def attempt(request: HttpRequest, account: Account, request_id: UUID) -> HttpRes
 
 @desktop_view("GET")
 def models(request: HttpRequest, account: Account, conversation_id: UUID | None = None) -> HttpResponse:
-    blank = Conversation(model=cleaned(forms.OpeningForm, request.GET)["model"])
-    found = reading.conversation(account, conversation_id) if conversation_id else blank
-    offered = [(spec, spec.partition(":")[2]) for spec in choice.offered_models()]
-    return render(request, "desktop/models.html", {**_heading(found), "offered": offered})
+    chosen = cleaned(forms.OpeningForm, request.GET)["model"]
+    heading = Heading.of(account, conversation_id) if conversation_id else Heading.of_new(account, chosen)
+    offered = {spec: transcript.model_name(spec) for spec in choice.offered_models()}
+    return render(request, "desktop/models.html", {"heading": heading, "offered": offered})
+
+
+@desktop_view("GET")
+def download(request: HttpRequest, account: Account) -> HttpResponse:
+    percent = providers.download_percent(choice.default_model())
+    return render(request, "desktop/download.html", {"percent": percent})
 
 
 @desktop_view("GET")
@@ -75,31 +77,14 @@ def sidebar(request: HttpRequest, account: Account) -> HttpResponse:
 @desktop_view("GET")
 def pulse(request: HttpRequest, account: Account) -> HttpResponse:
     """Tells a page that the engine is there, and whether it has missed anything."""
-    return JsonResponse({"revision": current_revision(account)})
+    return JsonResponse({"revision": current_revision(account), "epoch": Engine.current().log_epoch})
 
 
 @desktop_view("GET")
 def answers(request: HttpRequest, account: Account) -> HttpResponseBase:
-    try:
-        request_ids = [UUID(each) for each in request.GET.getlist("turn")[:MOST_ANSWERS]]
-    except ValueError:
-        raise Refusal("invalid", _("That is not the id of a message.")) from None
-    return event_stream(AnswersFollower(account, request_ids))
+    return event_stream(AnswersFollower(account, cleaned(forms.AnswersForm, request.GET)["turn"]))
 
 
-def _state(account: Account, conversation_id: UUID) -> dict[str, Any]:
-    # Read first, so that a change made while the page is drawn counts as one that it has missed.
-    revision = current_revision(account)
-    found = reading.conversation(account, conversation_id)
-    return {**_heading(found), "revision": revision, "retry_from": transcript.first_retriable_seq(found)}
-
-
-def _heading(of: Conversation) -> dict[str, Any]:
-    model = choice.answering_model(of)
-    return {"conversation": of, "model": model, "built_in": choice.is_built_in(model)}
-
-
-def _chat(request: HttpRequest, account: Account, context: dict[str, Any]) -> HttpResponse:
-    if "HX-Boosted" in request.headers:
-        return render(request, "desktop/switch.html", context)
-    return render(request, "desktop/chat.html", {**context, "shelf": shelf(account)})
+def _chat(request: HttpRequest, context: dict[str, Any]) -> HttpResponse:
+    boosted = "HX-Boosted" in request.headers
+    return render(request, "desktop/switch.html" if boosted else "desktop/chat.html", context)

@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.safestring import SafeString
 
-from conversations import documents, markdown, reading
+from conversations import documents, markdown, providers, reading
 from conversations.models import Attachment, Conversation, Reply, Turn
 from conversations.representations import failure_of, notices_of
 
@@ -39,9 +39,7 @@ class ShownTurn:
 
     @property
     def model_name(self) -> str:
-        """Without the provider in front. An imported answer has only the name."""
-        model = self.reply.model if self.reply else ""
-        return model.partition(":")[2] or model
+        return model_name(self.reply.model if self.reply else "")
 
     @property
     def files(self) -> list[tuple[Attachment, str]]:
@@ -98,10 +96,12 @@ def with_attempt(turn: Turn, attempt: int) -> ShownTurn:
     return ShownTurn(turn, replies.get(attempt, turn.reply), list(replies))
 
 
-def first_retriable_seq(of: Conversation) -> int:
-    """`reading.can_retry` for a whole page at once."""
-    settled = of.turns.filter(status__in=[Turn.Status.ANSWERED, Turn.Status.ANSWERING])
-    return settled.order_by("-seq").values_list("seq", flat=True).first() or 0
+def model_name(spec: str) -> str:
+    """Without the provider in front. An imported answer has only the name, which may hold a colon itself."""
+    try:
+        return providers.parse_address(spec).name
+    except ValueError:
+        return spec
 
 
 def _within_budget(turns: Iterable[Turn]) -> list[Turn]:

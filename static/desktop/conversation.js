@@ -1,6 +1,7 @@
 import { morph } from "../shared/morph.js";
 import { find, findAll, fragment } from "./dom.js";
 import { ask, askJson, failure, isLost, Refused, report } from "./engine.js";
+import { drawMarks } from "./marks.js";
 import { Transcript } from "./transcript.js";
 
 /** An answer whose stream says nothing for this long is asked after, in case a proxy is holding it back. */
@@ -60,7 +61,7 @@ export class Conversation {
       if (!heading) throw failure(0, "");
       morph(this.#heading, heading);
       htmx.process(this.#heading);
-      this.transcript.place(changes);
+      this.transcript.place(changes, { news: true });
       if (this.transcript.follower.following && !this.#atEnd) this.showLatest();
     });
   }
@@ -151,6 +152,7 @@ export class Conversation {
     transcript.holdingStill(() => {
       earlier.hidden = transcript.first <= 1;
       later.hidden = this.#atEnd;
+      drawMarks(transcript.turns, Number(this.#heading.dataset.verbatimFrom));
     });
     // Observing afresh reports an edge that is still in view.
     this.#edges.disconnect();

@@ -40,7 +40,9 @@ onClick("[data-dialog]", (opener) => {
   openDialog(dialog);
 });
 
-onHtmx("afterRequest", ({ elt, successful }) => successful && elt.closest("dialog")?.close());
+onHtmx("afterRequest", ({ elt, successful }) => successful && elt.matches("form") && elt.closest("dialog")?.close());
+
+find("#saw").addEventListener("close", () => find("#saw-body").replaceChildren());
 
 const question = /** @type {HTMLTextAreaElement} */ (find("#edit textarea"));
 sendOnEnter(question, () => question.form?.requestSubmit());

@@ -13,6 +13,8 @@ const answerListeners = new Map();
 /** @type {((conversationId?: string) => void)[]} */
 const changeListeners = [];
 const hub = openHub();
+/** @type {string | undefined} It changes when a backup is restored. */
+let firstEpoch;
 let revision = -1;
 let pulsedAt = 0;
 let pulsing = false;
@@ -57,7 +59,8 @@ async function pulse() {
   if (pulsing) return;
   pulsing = true;
   try {
-    const latest = (await askJson("GET", "/desktop/pulse")).revision;
+    const { revision: latest, epoch } = await askJson("GET", "/desktop/pulse");
+    if (epoch !== (firstEpoch ??= epoch)) return location.assign("/?restored=true");
     const back = isLost();
     showBreak(null);
     if (back) hub.postMessage({ name: "reconnect" });

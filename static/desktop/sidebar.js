@@ -21,15 +21,16 @@ export function showDrawer(shown) {
   showSidebar.ariaExpanded = String(shown);
 }
 
-/** Someone far down the list keeps their place, and gets the news on the way back up. */
+/** A hidden tab gets the news when it is shown, and someone far down the list on the way back up. */
 function refresh() {
   const farRow = findAll("a", shelf)[MOST_ROWS - 1];
-  stale = Boolean(farRow) && farRow.getBoundingClientRect().top < innerHeight * 2;
+  stale = document.hidden || (Boolean(farRow) && farRow.getBoundingClientRect().top < innerHeight * 2);
   if (!stale) htmx.trigger(refresher, "refresh");
 }
 
 onChange(refresh);
 shelf.addEventListener("scroll", () => stale && refresh(), { passive: true });
+document.addEventListener("visibilitychange", () => stale && refresh());
 
 onHtmx("configRequest", ({ elt, parameters }) => {
   if (elt !== refresher) return;

@@ -56,8 +56,10 @@ export class Transcript {
   /**
    * Add or update the turns in a fragment, without moving what is being read.
    * @param {ParentNode} fragment
+   * @param {{news?: boolean}} options Only news is read out by a screen reader.
    */
-  place(fragment) {
+  place(fragment, { news = false } = {}) {
+    this.#log.ariaLive = news ? "polite" : "off";
     this.holdingStill(() => {
       for (const element of findAll(".turn", fragment)) {
         const held = this.find(element.id.replace("turn-", ""));
@@ -86,7 +88,8 @@ export class Transcript {
 
   /** @param {() => void} change */
   holdingStill(change) {
-    const anchor = this.follower.following ? undefined : this.#topmostInView()?.element;
+    // Marks come and go at the top of a turn, so the question is what has to stay put.
+    const anchor = this.follower.following ? null : this.#topmostInView()?.element.querySelector(".question");
     const top = anchor?.getBoundingClientRect().top ?? 0;
     change();
     if (this.follower.following) this.follower.toEnd();

@@ -22,6 +22,11 @@ export function localDay(moment) {
   return day ? format(date, day) : localMoment(moment);
 }
 
+/** @param {string | number} moment */
+export function localDate(moment) {
+  return format(new Date(moment), { dateStyle: "full" });
+}
+
 /**
  * Rewrite each `<time datetime>` under `root`. One with `data-day` gets the short form for lists.
  * @param {ParentNode} root

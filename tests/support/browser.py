@@ -12,6 +12,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.environment import ROOT
+from tests.support.processes import running
+from tests.support.services import Missing
 
 AXE = ROOT / "node_modules/axe-core/axe.min.js"
 PATIENCE_MS = 30_000
@@ -22,13 +24,8 @@ expect.set_options(timeout=PATIENCE_MS)
 @pytest.fixture(scope="module")
 def browser():
     """Not for the whole session: Django refuses queries on a thread where Playwright's event loop runs."""
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not program:
-        pytest.skip("Install Chromium (`chromium` on the PATH) to run this test.")
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=program, args=["--no-proxy-server"])
+    with sync_playwright() as playwright, running(launch, playwright) as launched:
         yield launched
-        launched.close()
 
 
 @pytest.fixture
@@ -64,6 +61,13 @@ def open_page(new_context):
         return page
 
     return open_
+
+
+def launch(playwright):
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not program:
+        raise Missing("Install Chromium (`chromium` on the PATH) to run this.")
+    return playwright.chromium.launch(executable_path=program, args=["--no-proxy-server"])
 
 
 def watch_for_faults(context):

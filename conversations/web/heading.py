@@ -1,0 +1,68 @@
+"""What a page knows about a conversation as a whole. It comes again with every change."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from conversations import choice, reading
+from conversations.continuity.parts import Kind
+from conversations.models import Conversation, Turn
+from conversations.providers import Address
+from conversations.streams.followers import current_revision
+from pippa.accounts.models import Account
+
+
+@dataclass(frozen=True)
+class Heading:
+    conversation: Conversation
+    revision: int
+
+    @classmethod
+    def of(cls, account: Account, conversation_id: UUID) -> "Heading":
+        # Read first, so that a change made while the page is drawn counts as one that it has missed.
+        revision = current_revision(account)
+        return cls(reading.conversation(account, conversation_id), revision)
+
+    @classmethod
+    def of_new(cls, account: Account, model: str) -> "Heading":
+        """Nothing is stored until the first message is sent."""
+        return cls(Conversation(model=model), current_revision(account))
+
+    @cached_property
+    def model(self) -> Address:
+        return choice.answering_model(self.conversation)
+
+    @property
+    def built_in(self) -> bool:
+        return choice.is_built_in(self.model)
+
+    @property
+    def original(self) -> Conversation | None:
+        """What this is a fork of, while that can still be opened."""
+        source = self.conversation.fork_of
+        return source if source and source.state == Conversation.State.OPEN else None
+
+    @property
+    def retry_from(self) -> int:
+        """`reading.can_retry` for a whole page at once."""
+        return max(self._latest(Turn.Status.ANSWERING)[0], self._latest_answer[0])
+
+    @property
+    def verbatim_from(self) -> int:
+        """Where the word-for-word part of the latest answer's prompt began, or 0 if it had every turn."""
+        seq, parts = self._latest_answer
+        start = min((part["first_seq"] for part in parts if part["kind"] == Kind.VERBATIM), default=seq)
+        return start if parts and start > 1 else 0
+
+    @cached_property
+    def _latest_answer(self) -> tuple[int, list[Any]]:
+        return self._latest(Turn.Status.ANSWERED)
+
+    def _latest(self, status: str) -> tuple[int, list[Any]]:
+        """The seq of the latest turn with this status, and the parts of its prompt."""
+        if not self.conversation.turn_count:
+            return 0, []
+        turns = self.conversation.turns.filter(status=status).order_by("-seq")
+        seq, context = turns.values_list("seq", "reply__context").first() or (0, None)
+        return seq, (context or {}).get("parts", [])

@@ -1,0 +1,50 @@
+"""The chat page as a person finds it: by roles and names."""
+
+from playwright.sync_api import expect
+
+
+class Desk:
+    def __init__(self, page):
+        self.page = page
+        self.box = page.get_by_role("textbox", name="Message")
+        self.log = page.get_by_role("log")
+        self.turns = self.log.get_by_role("article")
+        self.waiting = page.get_by_role("status")
+        self.alert = page.get_by_role("alert")
+        self.sidebar = page.get_by_role("navigation", name="Conversations")
+        self.scroller = page.locator(".scroller")
+
+    @property
+    def conversation_id(self):
+        self.page.wait_for_url("**/c/*")
+        return self.page.url.partition("/c/")[2].partition("?")[0]
+
+    def button(self, name, within=None):
+        return (within or self.page).get_by_role("button", name=name, exact=True)
+
+    def answer(self, index=-1):
+        return self.turns.nth(index).locator(".answer > .prose")
+
+    def send(self, text):
+        self.box.fill(text)
+        self.button("Send").click()
+
+    def ask(self, text):
+        """Send, and wait for the end of the answer."""
+        self.send(text)
+        expect(self.box).to_have_value("")
+        expect(self.waiting).to_have_count(0)
+
+    def choose(self, item):
+        """Pick from the conversation's menu."""
+        self.button("More").click()
+        self.page.locator("#more").get_by_text(item, exact=True).click()
+
+    def open(self, title):
+        self.sidebar.get_by_role("link", name=title).click()
+        expect(self.page.get_by_role("heading", level=1)).to_have_text(title)
+
+    def another_tab(self, path):
+        page = self.page.context.new_page()
+        page.goto(path)
+        return Desk(page)

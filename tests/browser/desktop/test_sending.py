@@ -1,0 +1,196 @@
+"""Nobody can take a message for sent until it is stored, and no message is stored twice."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.model_server import Script
+from tests.support.waiting import until
+
+pytestmark = pytest.mark.any_database
+
+TURNS = "**/api/conversations/*/turns"
+
+
+def texts(person, desk):
+    return [turn["text"] for turn in person.turns(desk.conversation_id)]
+
+
+def hold(desk, url):
+    """Keep the page's next request to this address from leaving, and return a way to get at it."""
+    held = []
+    desk.page.route(url, lambda route: held.append(route), times=1)
+    return lambda: until(lambda: desk.page.title() and held)[0]
+
+
+def test_one_waiting_line_runs_from_send_to_the_last_word(desk, engine, gate):
+    engine.model.queue(Script(["One ", gate, "two."]))
+    request = hold(desk, TURNS)
+    desk.send("Count")
+
+    expect(desk.waiting).to_contain_text("I'm")
+    line = desk.waiting.element_handle()
+    expect(desk.box).to_have_value("Count")
+
+    request().continue_()
+    expect(desk.box).to_have_value("")
+    expect(desk.answer()).to_have_text("One")
+    expect(desk.waiting).to_contain_text("I'm writing.")
+    assert line.evaluate("line => line.isConnected")
+
+    gate.set()
+    expect(desk.answer()).to_have_text("One two.")
+    expect(desk.waiting).to_have_count(0)
+    expect(desk.turns).to_have_count(1)
+
+
+def test_the_waiting_line_counts_the_seconds_once_it_is_slow(desk, engine, gate):
+    engine.model.queue(Script([gate, "Late."]))
+    desk.send("Take your time")
+    expect(desk.box).to_have_value("")
+    desk.page.clock.set_system_time(desk.page.evaluate("Date.now() / 1000") + 61)
+    expect(desk.waiting).to_contain_text("1m ")
+
+
+def test_a_lost_engine_is_loud_and_the_text_is_kept(desk, engine, person):
+    desk.ask("Before")
+    engine.kill()
+    desk.send("During")
+
+    expect(desk.alert).to_contain_text("Pippa can’t be reached")
+    expect(desk.page.get_by_text("This hasn’t been sent")).to_be_visible()
+    expect(desk.box).to_have_value("During")
+    expect(desk.log).not_to_contain_text("During")
+    expect(desk.waiting).to_have_count(0)
+
+    engine.start()
+    expect(desk.alert).to_have_count(0)
+    desk.ask("During")
+    assert texts(person, desk) == ["Before", "During"]
+
+
+def test_a_repeated_send_after_a_lost_acknowledgement_makes_no_second_turn(desk, engine, person):
+    def lose_the_reply(route):
+        route.fetch()
+        route.abort()
+
+    desk.page.route(TURNS, lose_the_reply, times=1)
+    desk.page.route("**/api/turns/*", lambda route: route.abort())
+    desk.send("Only once")
+    expect(desk.page.get_by_text("This hasn’t been sent")).to_be_visible()
+
+    desk.page.reload()
+    expect(desk.box).to_have_value("Only once")
+    desk.button("Send").click()
+
+    expect(desk.answer()).to_have_text("Here is my answer.")
+    assert texts(person, desk) == ["Only once"]
+    assert len(person.call("GET", "/api/conversations")["results"]) == len(engine.model.calls) == 1
+
+
+@pytest.mark.parametrize("status", [200, 502])
+def test_a_page_from_a_proxy_is_no_acknowledgement(desk, status):
+    for url in (TURNS, "**/desktop/pulse"):
+        desk.page.route(url, lambda route: route.fulfill(status=status, body="<h1>Hotel Wi-Fi</h1>"))
+    desk.send("Hello?")
+    expect(desk.page.get_by_text("This hasn’t been sent")).to_be_visible()
+    expect(desk.box).to_have_value("Hello?")
+    expect(desk.turns).to_have_count(0)
+
+
+def test_being_signed_out_says_so_and_keeps_the_text(desk, person):
+    desk.page.context.clear_cookies(name="pippa_session")
+    desk.send("Still here")
+    desk.alert.get_by_role("link", name="Sign in again").click()
+    desk.page.get_by_label("Username").fill(person.username)
+    desk.page.get_by_label("Password").fill(person.password)
+    desk.button("Sign in").click()
+    expect(desk.box).to_have_value("Still here")
+
+
+def test_a_message_past_the_limit_is_refused_at_once_and_kept(desk):
+    desk.box.evaluate("box => { box.value = 'a line\\n'.padStart(2000, ' ').repeat(525) }")
+    desk.box.press("!")
+    desk.button("Send").click()
+    expect(desk.alert).to_contain_text("1 MB")
+    assert desk.box.evaluate("box => box.value.length") == 2000 * 525 + 1
+
+
+def test_what_is_typed_while_a_message_is_on_its_way_stays_in_the_box(desk, person):
+    request = hold(desk, TURNS)
+    desk.send("First.")
+    desk.box.press_sequentially("Second")
+    request().continue_()
+    expect(desk.box).to_have_value("Second")
+    assert texts(person, desk) == ["First."]
+
+
+def test_typing_ahead_queues_behind_the_answer_under_way(desk, engine, gate):
+    engine.model.queue(Script(["Slowly", gate, " now."]), "And then.")
+    desk.send("One")
+    expect(desk.answer()).to_have_text("Slowly")
+    desk.send("Two")
+    expect(desk.waiting.last).to_contain_text("right after the one before")
+
+    gate.set()
+    expect(desk.answer(1)).to_have_text("And then.")
+    assert "Slowly now." in engine.model.calls[1].prompt
+
+
+def test_enter_sends_and_shift_enter_breaks_the_line(desk, person):
+    desk.box.press("Enter")
+    desk.box.press_sequentially("one")
+    desk.box.press("Shift+Enter")
+    desk.box.press_sequentially("two")
+    desk.box.press("Enter")
+    desk.box.press("Enter")
+    expect(desk.answer()).to_have_text("Here is my answer.")
+    assert texts(person, desk) == ["one\ntwo"]
+
+
+def enter_while_composing(desk, composing, committed):
+    """The input method takes the key, as Chromium reports it, and then commits its text."""
+    browser = desk.page.context.new_cdp_session(desk.page)
+    browser.send("Input.imeSetComposition", {"text": composing, "selectionStart": 1, "selectionEnd": 1})
+    browser.send(
+        "Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 229}
+    )
+    browser.send("Input.insertText", {"text": committed})
+
+
+def test_enter_on_a_korean_syllable_sends_one_whole_message(desk, person):
+    desk.box.fill("반갑습니")
+    enter_while_composing(desk, "다", "다")
+    desk.page.keyboard.press("Enter")
+    expect(desk.answer()).to_have_text("Here is my answer.")
+    expect(desk.box).to_have_value("")
+    assert texts(person, desk) == ["반갑습니다"]
+
+
+def test_the_enter_that_picks_a_japanese_candidate_sends_nothing(desk):
+    desk.box.focus()
+    enter_while_composing(desk, "にほん", "日本")
+    expect(desk.box).to_have_value("日本")
+    expect(desk.turns).to_have_count(0)
+
+
+def test_each_conversation_keeps_its_draft_across_a_reload(open_desk, person):
+    tea, _ = (person.new_conversation(title=title) for title in ("Tea", "Coffee"))
+    desk = open_desk(f"/c/{tea}")
+    desk.box.fill("Oolong")
+    desk.open("Coffee")
+    expect(desk.box).to_have_value("")
+    desk.box.fill("Mocha")
+
+    desk.page.reload()
+    expect(desk.box).to_have_value("Mocha")
+    desk.page.go_back()
+    expect(desk.box).to_have_value("Oolong")
+
+
+def test_a_nul_and_half_an_emoji_break_nothing(desk, person):
+    desk.box.evaluate(r"box => { box.value = 'a\ud83d b\0 😀' }")
+    desk.box.press("!")
+    desk.box.press("Enter")
+    expect(desk.answer()).to_have_text("Here is my answer.")
+    expect(desk.box).to_have_value("")
+    assert texts(person, desk) == ["a\ufffd b\ufffd 😀!"]

@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture
+def client(client, account):
+    client.force_login(account, backend="django.contrib.auth.backends.ModelBackend")
+    return client
