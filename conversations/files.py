@@ -1,8 +1,6 @@
 """Attachments' bytes on disk, under names that the engine chose."""
 
 import hashlib
-import os
-import sys
 import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,6 +11,7 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from conversations import limits
+from pippa import durable
 from pippa.errors import TooLarge
 
 
@@ -41,7 +40,7 @@ def receive(chunks: Iterable[bytes]) -> Received:
     key, digest, size = uuid.uuid4(), hashlib.sha256(), 0
     if not folder().exists():
         folder().mkdir(exist_ok=True)
-        _sync_folder(folder().parent)
+        durable.sync(folder().parent)
     try:
         with path(key).open("xb") as file:
             for chunk in chunks:
@@ -50,9 +49,8 @@ def receive(chunks: Iterable[bytes]) -> Received:
                     raise TooLarge(_("An attachment can be 50 MB at most."))
                 digest.update(chunk)
                 file.write(chunk)
-            file.flush()
-            _sync(file.fileno())
-        _sync_folder(folder())
+        durable.sync(path(key))
+        durable.sync(folder())
     except Exception:
         remove(key)
         raise
@@ -67,20 +65,3 @@ def remove(key: uuid.UUID) -> None:
 def keys_older_than(moment: datetime) -> set[uuid.UUID]:
     ours = folder().glob("[0-9a-f]" * 32 + "*")
     return {uuid.UUID(each.name[:32]) for each in ours if each.stat().st_mtime < moment.timestamp()}
-
-
-def _sync(descriptor: int) -> None:
-    if sys.platform == "darwin":
-        import fcntl
-
-        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
-    else:
-        os.fsync(descriptor)
-
-
-def _sync_folder(parent: Path) -> None:
-    descriptor = os.open(parent, os.O_RDONLY)
-    try:
-        _sync(descriptor)
-    finally:
-        os.close(descriptor)

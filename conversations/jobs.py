@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db import DatabaseError, connection, transaction
+from django.db import Error, connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
@@ -21,7 +21,7 @@ from django.utils.module_loading import import_string
 from conversations import doorbell
 from conversations.models import Job
 from conversations.stopping import Stopping, stopping
-from pippa.database import release_connection
+from pippa.database import release_connection, turn_to_write
 
 logger = logging.getLogger(__name__)
 
@@ -42,8 +42,10 @@ COMPACT = Kind("compact", "conversations.continuity.compaction.compact", at_once
 PURGE = Kind("purge", "conversations.log.erasing.purge")
 FORK = Kind("fork", "conversations.log.forking.fill")
 READ = Kind("read", "conversations.documents.read_attachment", at_once=2)
+IMPORT = Kind("import", "conversations.archive.uploads.work")
+EMBED = Kind("embed", "conversations.recall.meaning.fill")
 
-KINDS = {kind.name: kind for kind in (TITLE, COMPACT, PURGE, FORK, READ)}
+KINDS = {kind.name: kind for kind in (TITLE, COMPACT, PURGE, FORK, READ, IMPORT, EMBED)}
 
 
 class Setback(Exception):
@@ -80,7 +82,7 @@ def _claim(kind: Kind) -> Job | None:
     waiting = due().filter(kind=kind.name)
     if not waiting.exists():
         return None
-    with transaction.atomic():
+    with turn_to_write(), transaction.atomic():
         running = Job.objects.filter(kind=kind.name, leased_until__gte=timezone.now()).count()
         job = waiting.select_for_update(skip_locked=True).order_by("due_at").first()
         if job is None or running >= kind.at_once:
@@ -104,10 +106,11 @@ def _run(kind: Kind, job: Job) -> None:
     except Exception as fault:
         failures, error = job.failures + 1, type(fault).__name__
         logger.exception("Job %s failed", job)
-    if more or not held.filter(requests=job.requests).delete()[0]:
-        pause = PAUSES[min(failures, len(PAUSES)) - 1] if failures else 0
-        due_at = timezone.now() + timedelta(seconds=pause)
-        held.update(holder=None, leased_until=None, due_at=due_at, failures=failures, error=error)
+    with turn_to_write():
+        if more or not held.filter(requests=job.requests).delete()[0]:
+            pause = PAUSES[min(failures, len(PAUSES)) - 1] if failures else 0
+            due_at = timezone.now() + timedelta(seconds=pause)
+            held.update(holder=None, leased_until=None, due_at=due_at, failures=failures, error=error)
 
 
 @contextmanager
@@ -116,7 +119,7 @@ def _renewing(held: QuerySet[Job]) -> Iterator[None]:
 
     def renew() -> None:
         while not done.wait(settings.PIPPA_LEASE_SECONDS / 3):
-            with suppress(DatabaseError):
+            with suppress(Error), turn_to_write():
                 held.update(leased_until=_lease_end())
             connection.close()
 

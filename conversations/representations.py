@@ -67,13 +67,16 @@ class TurnSerializer(serializers.ModelSerializer[Turn]):
     model = serializers.CharField(source="reply.model", default="")
     error = serializers.SerializerMethodField()
     notices = serializers.SerializerMethodField()
+    verbatim_from = serializers.SerializerMethodField(
+        help_text="The first turn that was replayed word for word for this answer."
+    )
 
     class Meta:
         model = Turn
         fields = read_only_fields = (
             *("request_id", "conversation_id", "seq", "surface", "created_at", "written_at", "text"),
             *("attachments", "status", "attempt", "answer", "answer_html", "reasoning", "model"),
-            *("error", "notices", "pinned"),
+            *("error", "notices", "pinned", "verbatim_from"),
         )
 
     def get_answer_html(self, turn: Turn) -> str:
@@ -85,6 +88,10 @@ class TurnSerializer(serializers.ModelSerializer[Turn]):
 
     def get_notices(self, turn: Turn) -> list[str]:
         return notices_of(turn)
+
+    def get_verbatim_from(self, turn: Turn) -> int | None:
+        parts = turn.reply.context.get("parts", []) if turn.reply else []
+        return next((part["first_seq"] for part in parts if part["kind"] == "verbatim"), None)
 
 
 class AttemptSerializer(serializers.ModelSerializer[Reply]):

@@ -1,27 +1,25 @@
 """A Celery worker and a sweeper on threads: inside `pippa serve`, or alone as `pippa worker`."""
 
-import logging
 import os
 import socket
 import threading
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from django.conf import settings
-from django.db import DatabaseError, InterfaceError, OperationalError
+from django.db import Error
 
 from conversations import answering, backlog, choice, doorbell, jobs, providers, sweeper
 from conversations.log.attachments import sweep_attachments
+from conversations.periodic import every
+from conversations.recall import meaning
 from conversations.stopping import stopping
 from pippa.celery import app
 from pippa.database import release_connection
 
-logger = logging.getLogger(__name__)
-
 SWEEP_SECONDS = 2
-ATTACHMENT_SWEEP_SECONDS = 3600
+HOUSEKEEPING_SECONDS = 3600
 GRACE_SECONDS = 2
 
 
@@ -46,9 +44,10 @@ class Worker:
         providers.prepare(choice.default_model())
         release_connection()
         threading.Thread(target=celery.start, name="celery", daemon=True).start()
-        _every(SWEEP_SECONDS, sweeper.sweep)
-        _every(ATTACHMENT_SWEEP_SECONDS, sweep_attachments)
-        _every(backlog.BEAT_INTERVAL.total_seconds(), lambda: backlog.beat(self.name))
+        every(SWEEP_SECONDS, sweeper.sweep)
+        every(HOUSEKEEPING_SECONDS, sweep_attachments)
+        every(HOUSEKEEPING_SECONDS, meaning.catch_up)
+        every(backlog.BEAT_INTERVAL.total_seconds(), lambda: backlog.beat(self.name))
 
     def stop(self) -> None:
         """Give answers a moment to hand their turns back. Whatever is left is recovered as after a crash."""
@@ -56,20 +55,5 @@ class Worker:
         deadline = time.monotonic() + GRACE_SECONDS
         while answering.under_way and time.monotonic() < deadline:
             time.sleep(0.05)
-        with suppress(DatabaseError):
+        with suppress(Error):
             backlog.sign_off(self.name)
-
-
-def _every(seconds: float, one_pass: Callable[[], object]) -> None:
-    def loop() -> None:
-        while not stopping.is_set():
-            try:
-                one_pass()
-            except (OperationalError, InterfaceError) as error:
-                logger.warning("The database is busy or out of reach: %s", error)
-            except Exception:
-                logger.exception("A periodic pass failed")
-            release_connection()
-            stopping.wait(seconds)
-
-    threading.Thread(target=loop, name="periodic", daemon=True).start()

@@ -1,15 +1,17 @@
 import os
 
+import django
 from django.conf import settings
-from django.core.asgi import get_asgi_application
 
 from conversations import limits
 from pippa.body_limit import BodyLimit, Limit
+from pippa.handler import PooledHandler
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "pippa.settings")
+django.setup(set_prefix=False)
 
 application = BodyLimit(
-    get_asgi_application(),
+    PooledHandler(),
     (
         Limit("/api/attachments/", limits.ATTACHMENT_BYTES, "An attachment can be 50 MB at most."),
         Limit("/settings/import", limits.ARCHIVE_BYTES, "An export can be 4 GB at most."),

@@ -12,6 +12,9 @@ import environ
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
+BUSY_SECONDS = 10
+"""How long a request waits for the database before it is answered with a 503."""
+
 env = environ.Env()
 if Path(".env").is_file():
     env.read_env(".env", encoding="utf-8-sig")
@@ -77,13 +80,13 @@ def database(folder: Path) -> dict[str, Any]:
     match config.get("ENGINE"):
         case "django.db.backends.sqlite3":
             options["transaction_mode"] = "IMMEDIATE"
-            options["timeout"] = 10
+            options["timeout"] = BUSY_SECONDS
             options["init_command"] = (
                 "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
                 "PRAGMA fullfsync=ON; PRAGMA secure_delete=ON"
             )
         case "django.db.backends.postgresql":
-            options["pool"] = {"min_size": 1, "max_size": 16, "timeout": 10, "reconnect_timeout": 5}
+            options["pool"] = {"min_size": 1, "max_size": 16, "timeout": BUSY_SECONDS, "reconnect_timeout": 5}
             options.setdefault("connect_timeout", 5)
             config["CONN_HEALTH_CHECKS"] = True
         case _:

@@ -1,8 +1,10 @@
+import gzip
 import logging
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.middleware.gzip import GZipMiddleware
+from django.utils.cache import patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
 from whitenoise.middleware import WhiteNoiseMiddleware
 
@@ -19,15 +21,31 @@ class CompressionMiddleware(GZipMiddleware):
 
 
 class StaticFilesMiddleware(WhiteNoiseMiddleware):  # type: ignore[misc]
-    """Sends each file, all of them small, in one piece, which suits ASGI and can be compressed."""
+    """Sends each file, all of them small, in one piece, which suits ASGI, and compressed.
+
+    Django's compressor would add random padding to hide secrets that these files do not hold.
+    """
 
     @staticmethod
     def serve(static_file: Any, request: HttpRequest) -> HttpResponse:
+        # WhiteNoise compares tags exactly, and a proxy that compresses makes them weak.
+        if tag := request.META.get("HTTP_IF_NONE_MATCH"):
+            request.META["HTTP_IF_NONE_MATCH"] = tag.removeprefix("W/")
         found = static_file.get_response(request.method, request.META)
         response = HttpResponse(status=found.status, headers=dict(found.headers))
         if found.file:
             with found.file:
                 response.content = found.file.read()
+        patch_vary_headers(response, ["Accept-Encoding"])
+        if (
+            response.status_code == 200
+            and found.file
+            and "gzip" in request.headers.get("Accept-Encoding", "")
+        ):
+            response.content = gzip.compress(response.content, mtime=0)
+            response["Content-Encoding"] = "gzip"
+            response["Content-Length"] = len(response.content)
+            response["ETag"] = f"W/{response['ETag']}"
         return response
 
 

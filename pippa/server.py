@@ -10,11 +10,14 @@ import uvicorn
 from django.conf import settings
 from django.urls import get_resolver
 
+from conversations.periodic import every
 from conversations.stopping import stopping
 from conversations.worker import Worker
 from pippa.accounts import invitations
 from pippa.accounts.models import Account, Engine
-from pippa.database import release_connection
+from pippa.database import drop_dead_connections, limit_locks, release_connection
+
+POOL_CHECK_SECONDS = 2
 
 
 class Server(uvicorn.Server):
@@ -32,6 +35,7 @@ def listen(host: str, port: int) -> socket.socket:
 def serve(listener: socket.socket, *, with_worker: bool) -> NoReturn:
     from pippa.asgi import application
 
+    _settle_in()
     get_resolver().check()
     _greet(listener)
     worker = Worker() if with_worker else None
@@ -47,12 +51,18 @@ def serve(listener: socket.socket, *, with_worker: bool) -> NoReturn:
 
 
 def work() -> NoReturn:
+    _settle_in()
     worker = Worker()
     _stop_on_signals()
     worker.start()
     print(f"Worker {worker.name} is answering.", flush=True)
     stopping.wait()
     _exit(worker)
+
+
+def _settle_in() -> None:
+    limit_locks()
+    every(POOL_CHECK_SECONDS, drop_dead_connections)
 
 
 def _greet(listener: socket.socket) -> None:

@@ -28,30 +28,22 @@ class Scribe:
         self._looked_at = self._wrote_at = time.monotonic()
 
     def add(self, text: str = "", reasoning: str = "") -> None:
-        first_words = not self.has_answer and bool(text.strip())
         self._text += text
         self._reasoning += reasoning
-        self.has_answer |= first_words
+        self.has_answer |= bool(text.strip())
         self._has_written = True
-        if first_words:
-            self.flush()
+        # A change of activity is written at once, and takes the first words with it.
         self.say("writing" if self.has_answer else "reasoning")
 
     def say(self, activity: str, detail: str = "", **values: Any) -> None:
         """Show what Pippa is doing, and store any other `values` in the same write."""
         if values or (activity, detail) != self._activity:
             self._activity = (activity, detail)
-            self._note(activity=activity, activity_detail=detail, **values)
-
-    def _note(self, **values: Any) -> None:
-        attempts.note(self.reply, **values)
-        self._wrote()
+            self._write(activity=activity, activity_detail=detail, **values)
 
     def flush(self) -> None:
         if self._text or self._reasoning:
-            attempts.append(self.reply, self._text, self._reasoning)
-            self._text = self._reasoning = ""
-            self._wrote()
+            self._write()
 
     def tick(self) -> None:
         """Call this often. It raises once the attempt is no longer this worker's to write."""
@@ -61,7 +53,7 @@ class Scribe:
         if now - self._wrote_at >= BATCH_SECONDS:
             self.flush()
         if now - self._wrote_at >= settings.PIPPA_LEASE_SECONDS / 5:
-            self._note()
+            self._write()
         elif now - self._looked_at >= LOOK_SECONDS:
             if not attempts.is_current(self.reply):
                 raise attempts.Superseded
@@ -78,6 +70,8 @@ class Scribe:
         if self._has_written:
             self._begin(attempts.restart(self.reply))
 
-    def _wrote(self) -> None:
+    def _write(self, **values: Any) -> None:
+        attempts.append(self.reply, self._text, self._reasoning, **values)
+        self._text = self._reasoning = ""
         self._looked_at = self._wrote_at = time.monotonic()
         release_connection()

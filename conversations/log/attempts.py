@@ -13,6 +13,7 @@ from conversations.log import derived
 from conversations.log.writing import Write, announce, writing
 from conversations.models import Conversation, Reply, Turn
 from conversations.streams import wakeups
+from pippa.database import turn_to_write
 
 MOST_ABANDONED = 20
 """A turn that has cost this many attempts in a row may be what kills its workers."""
@@ -40,19 +41,15 @@ def is_current(reply: Reply) -> bool:
     return _while_current(reply).exists()
 
 
-def note(reply: Reply, **values: Any) -> None:
-    """Change the attempt, renew its lease and wake its readers."""
-    if not _while_current(reply).update(leased_until=_lease_end(), **values):
-        raise Superseded
+def append(reply: Reply, text: str, reasoning: str, **values: Any) -> None:
+    """Add to the attempt, renew its lease and wake its readers."""
+    for field, more in (("text", text), ("reasoning", reasoning)):
+        if more:
+            values[field] = Concat(F(field), Value(more), output_field=TextField())
+    with turn_to_write():
+        if not _while_current(reply).update(leased_until=_lease_end(), **values):
+            raise Superseded
     announce(wakeups.turn_topic(reply.turn_id))
-
-
-def append(reply: Reply, text: str, reasoning: str) -> None:
-    note(
-        reply,
-        text=Concat(F("text"), Value(text), output_field=TextField()),
-        reasoning=Concat(F("reasoning"), Value(reasoning), output_field=TextField()),
-    )
 
 
 def finish(reply: Reply, **values: Any) -> None:

@@ -18,7 +18,7 @@ from .base import (
     Text,
 )
 from .call import Call
-from .queries import abilities, embed, list_models, prepare
+from .queries import abilities, download_percent, embed, list_models, prepare
 
 __all__ = [
     "BUILT_IN",
@@ -38,6 +38,7 @@ __all__ = [
     "Role",
     "Text",
     "abilities",
+    "download_percent",
     "embed",
     "list_models",
     "parse_address",

@@ -152,3 +152,7 @@ class Provider(ABC):
 
     def prepare(self) -> None:  # noqa: B027 (most providers have nothing to do)
         """Begin any slow work that the first request would otherwise wait for."""
+
+    def download_percent(self) -> int | None:
+        """How far a download of the model has come, while there is one."""
+        return None

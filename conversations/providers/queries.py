@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
 from . import loop
-from .addresses import provider_at
+from .addresses import BUILT_IN, provider_at
 from .base import Abilities, Address, Problem, Provider, ProviderError
 from .errors import sorted_errors
 
@@ -55,6 +55,11 @@ def embed(address: Address, texts: Sequence[str], timeout: float = 60) -> list[l
 def prepare(address: Address) -> None:
     """Start, in the background, what the first answer would otherwise wait for: an import or a download."""
     threading.Thread(target=lambda: provider_at(address).prepare(), name="prepare-model", daemon=True).start()
+
+
+def download_percent(address: Address) -> int | None:
+    """How far the model's download has come, while there is one. Starts nothing and waits for nothing."""
+    return provider_at(address).download_percent() if address.kind == BUILT_IN.kind else None
 
 
 def _ask(address: Address, question: Callable[[Provider], Awaitable[T]], timeout: float) -> T:

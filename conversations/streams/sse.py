@@ -55,7 +55,6 @@ class Follower(Protocol):
 
 
 def event_stream(follower: Follower) -> StreamingHttpResponse:
-    release_connection()
     return StreamingHttpResponse(
         _follow(follower, translation.get_language()),
         content_type="text/event-stream; charset=utf-8",
@@ -77,7 +76,8 @@ async def _follow(follower: Follower, language: str) -> AsyncIterator[bytes]:
             if follower.finished:
                 return
             with suppress(TimeoutError):
-                await asyncio.wait_for(woken.wait(), LOOK_SECONDS)
+                async with asyncio.timeout(LOOK_SECONDS):
+                    await woken.wait()
 
 
 def _read(follower: Follower, language: str) -> bytes:

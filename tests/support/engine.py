@@ -82,6 +82,10 @@ class Engine:
         self._spawned.append(process)
         return process
 
+    def is_answering(self, worker):
+        """Whether this spawned `pippa worker` has started."""
+        return f":{worker.pid} is answering" in self.output
+
     def start(self, *options, **settings):
         self.env |= {name: str(value) for name, value in settings.items()}
         self.process = self.spawn("serve", "--port", str(self.port), *options)

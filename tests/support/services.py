@@ -34,9 +34,9 @@ class Service:
         self.port = port or free_port()
         self.folder = Path(tempfile.mkdtemp(prefix="pippa-service-"))
 
-    def stop(self):
+    def stop(self, how=None):
         if self.process:
-            self.process.send_signal(self.stop_signal)
+            self.process.send_signal(how or self.stop_signal)
             self.process.wait(30)
             self.process = None
 

@@ -40,6 +40,10 @@ class LocalProvider(Provider):
     def prepare(self) -> None:
         self._begin_download()
 
+    def download_percent(self) -> int | None:
+        download = self._download
+        return download.percent if download and download.outcome is None else None
+
     def _begin_download(self) -> Download:
         with self._starting:
             if self._download is None or isinstance(self._download.outcome, ProviderError):

@@ -1,0 +1,29 @@
+"""The loop around each of the engine's single passes."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from django.db import InterfaceError, OperationalError
+
+from conversations.stopping import stopping
+from pippa.database import release_connection
+
+logger = logging.getLogger(__name__)
+
+
+def every(seconds: float, one_pass: Callable[[], object]) -> None:
+    """On a thread of its own, beginning now."""
+
+    def loop() -> None:
+        while not stopping.is_set():
+            try:
+                one_pass()
+            except (OperationalError, InterfaceError) as error:
+                logger.warning("The database is busy or out of reach: %s", error)
+            except Exception:
+                logger.exception("A periodic pass failed")
+            release_connection()
+            stopping.wait(seconds)
+
+    threading.Thread(target=loop, name="periodic", daemon=True).start()
