@@ -1,0 +1,110 @@
+// The chat screen: the hash says which conversation is open, and every change draws it again.
+
+/** @import { Heading, Pairing } from "./types.js" */
+import { newId } from "../shared/ids.js";
+import { Conversation } from "./conversation.js";
+import { drainNow, send, startCourier } from "./courier.js";
+import { stayLive } from "./live.js";
+import { announce, begin, engine, kept, on, state } from "./session.js";
+import { openShelf, shelf } from "./shelf.js";
+import { drawBanners, watchForBanners } from "./views/banners.js";
+import { Composer } from "./views/composer.js";
+import { byId, setText } from "./views/dom.js";
+import { drawHeadings, titleOf } from "./views/headings.js";
+import { attempt, onTap } from "./views/toast.js";
+import { Transcript } from "./views/transcript.js";
+
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
+
+/** @type {Conversation} */ let conversation;
+/** @type {Transcript} */ let transcript;
+/** @type {Composer} */ let composer;
+let routing = Promise.resolve();
+
+/** @param {Pairing} pairing */
+export async function startApp(pairing) {
+  begin(pairing);
+  await Promise.all([startCourier(), openShelf()]);
+  transcript = new Transcript();
+  composer = new Composer(async (draft, stored) => {
+    const target = conversation;
+    await send({ ...draft, conversation_id: target.id }, target.turns.length > 0);
+    stored();
+    if (target !== conversation) return;
+    if (composer.draft.name === "new") composer.draft.rename(target.id);
+    history.replaceState(null, "", `#c=${target.id}`);
+    kept.saveCopy("place", target.id);
+    transcript.toEnd();
+  });
+  connectButtons();
+  stayLive();
+  watchForBanners();
+  on("changed", () => queueMicrotask(draw));
+  document.addEventListener("visibilitychange", draw);
+
+  // The system stops an app without asking, so it opens where it was left.
+  const place = location.hash ? null : await kept.copy("place");
+  if (place) history.replaceState(null, "", `#c=${place}`);
+  addEventListener("hashchange", () => (routing = routing.then(() => attempt(route))));
+  await (routing = attempt(route));
+  drainNow();
+  navigator.storage?.persist?.().catch(console.warn);
+}
+
+function connectButtons() {
+  onTap(byId("open-drawer"), async () => (await import("./sheets/drawer.js")).openDrawer(conversation.id));
+  onTap(byId("options"), async () => (await import("./sheets/options.js")).openOptions(openHeading()));
+  onTap(byId("stop"), async () => {
+    conversation.take(await engine.call("POST", `turns/${conversation.current?.request_id}/cancel`));
+  });
+}
+
+async function route() {
+  const hash = new URLSearchParams(location.hash.slice(1));
+  const named = hash.get("c")?.toLowerCase() ?? "";
+  const id = UUID.test(named) ? named : null;
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  if (hash.has("settings")) {
+    if (!conversation) await open(await kept.copy("place"));
+    const back = composer.draft.name === "new" ? "#new" : `#c=${conversation.id}`;
+    return (await import("./sheets/settings.js")).openSettings(back);
+  }
+  if (!conversation || (id ?? "new") !== composer.draft.name) await open(id);
+  const seq = Number(hash.get("turn"));
+  if (seq) {
+    history.replaceState(null, "", `#c=${id}`);
+    await transcript.reveal(seq);
+  }
+}
+
+/** @param {string | null} id */
+async function open(id) {
+  const opened = new Conversation(id ?? newId(), !id);
+  await opened.open();
+  await composer.open(id ?? "new", state.outbox.items.map((sent) => sent.request_id));
+  conversation?.close();
+  conversation = opened;
+  byId("chat").hidden = false;
+  transcript.show(opened);
+  announce("changed");
+  kept.saveCopy("place", id);
+  if (state.reach === "connected") opened.refresh();
+}
+
+/** @returns {Heading} */
+function openHeading() {
+  const { id, heading } = conversation;
+  return shelf().find((each) => each.id === id) ?? heading ?? { id, title: "", updated_at: "" };
+}
+
+function draw() {
+  if (!conversation) return;
+  const fresh = conversation.status === "new" && !conversation.entries.length;
+  setText(byId("title"), fresh ? "Pippa" : titleOf(openHeading()));
+  byId("options").hidden = fresh || conversation.status === "deleted";
+  byId("greeting").hidden = !fresh;
+  byId("stop").hidden = !conversation.current;
+  drawHeadings(byId("recent"), fresh ? shelf().slice(0, 4) : []);
+  drawBanners();
+  transcript.draw();
+}

@@ -1,0 +1,87 @@
+// What the phone keeps beside its outbox: the pairing, drafts, and a bounded copy of the log to show offline.
+
+/** @import { Pairing, Turn } from "./types.js" */
+import { Database, result } from "./outbox/database.js";
+
+export const KEPT_TURNS = 20;
+export const KEPT_CONVERSATIONS = 30;
+
+const database = new Database("pippa-go", ["device", "drafts", "copies"]);
+
+/** @type {(store: string, key: IDBValidKey) => Promise<any>} */
+const get = (store, key) => database.transact("readonly", (stores) => result(stores[store].get(key)));
+
+/** @type {(store: string, key: IDBValidKey, value: unknown) => Promise<unknown>} */
+const set = (store, key, value) =>
+  database.transact("readwrite", (stores) => (value ? stores[store].put(value, key) : stores[store].delete(key)));
+
+/** @returns {Promise<Pairing | undefined>} */
+export const loadPairing = () => get("device", "pairing");
+export const savePairing = (/** @type {Pairing | null} */ pairing) => set("device", "pairing", pairing);
+
+/** One owner's drafts and copies. The engine has all that is copied, so losing a copy is never an error. */
+export class Kept {
+  /** @param {string} owner */
+  constructor(owner) {
+    this.owner = owner;
+  }
+
+  /** @param {string} name */
+  draft(name) {
+    return get("drafts", [this.owner, name]).catch(() => undefined);
+  }
+
+  saveDraft(/** @type {string} */ name, /** @type {unknown} */ draft) {
+    return set("drafts", [this.owner, name], draft);
+  }
+
+  /** @param {string} name A conversation's id for its turns, "headings" or "place". */
+  copy(name) {
+    return get("copies", [this.owner, name]).catch(() => undefined);
+  }
+
+  async saveCopy(/** @type {string} */ name, /** @type {unknown} */ value) {
+    await set("copies", [this.owner, name], value).catch(console.warn);
+  }
+
+  /** Change a conversation's kept turns, and drop those of the conversation longest unused. */
+  async changeTurns(/** @type {string} */ id, /** @type {(turns: Turn[]) => Turn[]} */ change) {
+    await database
+      .transact("readwrite", async ({ copies }) => {
+        const key = (/** @type {string} */ name) => [this.owner, name];
+        copies.put(change((await result(copies.get(key(id)))) ?? []).slice(-KEPT_TURNS), key(id));
+        const used = [...new Set([id, ...((await result(copies.get(key("used")))) ?? [])])];
+        for (const unused of used.splice(KEPT_CONVERSATIONS)) copies.delete(key(unused));
+        copies.put(used, key("used"));
+      })
+      .catch(console.warn);
+  }
+
+  /** @param {Turn} turn */
+  async keepTurn(turn) {
+    await this.changeTurns(turn.conversation_id, (turns) => merge(turns, [turn]));
+    // The app may have been stopped between Send and clearing the draft.
+    for (const name of ["new", turn.conversation_id]) {
+      if ((await this.draft(name))?.id === turn.request_id) await this.saveDraft(name, null).catch(console.warn);
+    }
+  }
+
+  async forgetCopies() {
+    await database.transact("readwrite", ({ copies }) => copies.clear());
+  }
+}
+
+/** @param {{status: string}} turn */
+export const isUnfinished = ({ status }) => status === "pending" || status === "answering";
+
+/** Replies overtake one another on a bad network, so of two versions of a turn the one further along wins. */
+export function merge(/** @type {Turn[]} */ turns, /** @type {Turn[]} */ arrivals) {
+  const progress = (/** @type {Turn} */ turn) =>
+    turn.status === "erased" ? Infinity : turn.attempt * 2 + Number(!isUnfinished(turn));
+  const bySeq = new Map(turns.map((turn) => [turn.seq, turn]));
+  for (const turn of arrivals) {
+    const known = bySeq.get(turn.seq);
+    if (known?.request_id !== turn.request_id || progress(turn) >= progress(known)) bySeq.set(turn.seq, turn);
+  }
+  return [...bySeq.values()].sort((a, b) => a.seq - b.seq);
+}

@@ -1,0 +1,33 @@
+import { startApp } from "./app.js";
+import { loadPairing } from "./kept.js";
+import { stayUpToDate } from "./updates.js";
+import { inUse } from "./views/composer.js";
+import { byId, make } from "./views/dom.js";
+import { button, explain } from "./views/toast.js";
+import { fitViewport } from "./views/viewport.js";
+
+const pairingCode = () => new URLSearchParams(location.hash.slice(1)).get("pair");
+
+async function launch() {
+  const former = await loadPairing();
+  const code = pairingCode();
+  const pairing = former && code === null ? former : await (await import("./pairing.js")).pair(code ?? "", former);
+  // Every tab speaks for the same account, so the others start again when one is paired anew.
+  const tabs = new BroadcastChannel("pippa-pairing");
+  tabs.postMessage(pairing.id);
+  tabs.onmessage = ({ data }) => data === pairing.id || location.reload();
+  await startApp(pairing);
+}
+
+/** @param {unknown} error */
+function giveUp(error) {
+  byId("chat").hidden = true;
+  const again = button(gettext("Try again"), () => location.reload());
+  document.body.append(make("main", {}, make("div", "welcome", make("p", { role: "alert" }, explain(error)), again)));
+}
+
+fitViewport();
+addEventListener("hashchange", () => pairingCode() === null || location.reload());
+launch()
+  .catch(giveUp)
+  .then(() => stayUpToDate(inUse));

@@ -1,0 +1,32 @@
+/** @import { Attachment } from "../types.js" */
+import { engine, store } from "../session.js";
+import { make } from "../views/dom.js";
+import { inOutbox, pictureBytes, showPicture } from "../views/files.js";
+import { button } from "../views/toast.js";
+import { Sheet, save } from "./sheet.js";
+
+/** @param {Attachment} file */
+export async function openAttachment(file) {
+  const picture = make("div", "picture");
+  const download = async () => {
+    const held = inOutbox(file);
+    const bytes = (held && (await store.bytes(held))) ?? (await engine.download(`attachments/${file.id}`));
+    // Under its own type, a page or a drawing could run as this origin if the browser chose to open it.
+    save(file.name, new Blob([bytes], { type: "application/octet-stream" }));
+  };
+  new Sheet(file.name, [
+    picture,
+    make("p", "aside", sizeOf(file.size)),
+    file.problem && make("p", "aside", file.problem),
+    make("div", "buttons", button(gettext("Download"), download)),
+  ]);
+  const bytes = await pictureBytes(file);
+  if (bytes) await showPicture(picture, bytes);
+}
+
+/** @param {number} bytes */
+function sizeOf(bytes) {
+  const [unit, divisor] = bytes < 1e6 ? ["kilobyte", 1e3] : ["megabyte", 1e6];
+  const format = new Intl.NumberFormat(document.documentElement.lang, { style: "unit", unit, maximumFractionDigits: 1 });
+  return format.format(Math.max(bytes / divisor, 0.1));
+}

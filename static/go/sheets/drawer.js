@@ -1,0 +1,87 @@
+// The list of conversations, with search beneath it.
+
+/** @import { Heading } from "../types.js" */
+import { engine, on } from "../session.js";
+import { SHELF_SIZE, shelf } from "../shelf.js";
+import { fill, icon, make } from "../views/dom.js";
+import { drawHeadings } from "../views/headings.js";
+import { button } from "../views/toast.js";
+import { searchInto } from "./search.js";
+import { Sheet } from "./sheet.js";
+
+const MOST_LISTED = 4 * SHELF_SIZE;
+
+/** @param {string} openId */
+export function openDrawer(openId) {
+  const listing = new Listing(openId);
+  const found = make("div", { hidden: true });
+  const sheet = new Sheet(gettext("Conversations"), [listing.element, found], { tall: true });
+  const label = gettext("Search");
+  const box = make("input", { type: "search", ariaLabel: label, placeholder: label, enterKeyHint: "search" });
+  const search = searchInto(found);
+  box.oninput = () => {
+    listing.element.hidden = !(found.hidden = !box.value.trim());
+    search(box.value);
+  };
+  box.onkeydown = ({ key, isComposing }) => void (key === "Enter" && !isComposing && box.blur());
+  const link = (/** @type {string} */ href, /** @type {string} */ name, /** @type {string} */ ariaLabel) =>
+    make("a", { className: "round", href, ariaLabel }, icon(name));
+  const links = [link("#settings", "settings", gettext("Settings")), link("#new", "edit", gettext("New conversation"))];
+  sheet.dialog.append(make("div", "sheet-foot", links[0], box, links[1]));
+  on("changed", () => listing.draw(), sheet.signal);
+}
+
+/** The shelf, which needs no network; or pages read from the engine, which are dropped with the sheet. */
+class Listing {
+  #filters = make("div", "filters");
+  #list = make("ul", "rows");
+  #nothing = make("p", "aside nothing", gettext("Nothing here yet."));
+  #more = button(gettext("Show more"), () => this.#readMore());
+  element = make("div", {}, this.#filters, this.#list, this.#nothing, make("div", "buttons", this.#more));
+
+  #openId;
+  #filter = "";
+  /** @type {{results: Heading[], next: string | null} | null} */
+  #read = null;
+
+  /** @param {string} openId */
+  constructor(openId) {
+    this.#openId = openId;
+    const labels = { "": gettext("Recent"), starred: gettext("Starred"), archived: gettext("Archived") };
+    const tabs = Object.entries(labels).map(([value, label]) =>
+      Object.assign(button(label, () => this.#choose(value)), { value }),
+    );
+    fill(this.#filters, ...tabs);
+    this.draw();
+  }
+
+  draw() {
+    const headings = this.#read?.results ?? shelf();
+    drawHeadings(this.#list, headings, this.#openId);
+    this.#nothing.hidden = headings.length > 0;
+    this.#more.hidden = this.#read ? !this.#read.next : headings.length < SHELF_SIZE;
+    for (const tab of this.#filters.querySelectorAll("button")) tab.ariaPressed = String(tab.value === this.#filter);
+  }
+
+  /** @param {string} filter */
+  async #choose(filter) {
+    this.#read = filter ? await page(filter) : null;
+    this.#filter = filter;
+    this.draw();
+  }
+
+  async #readMore() {
+    const { results, next } = this.#read ?? (await page(this.#filter));
+    const more = next ? await page(this.#filter, next) : { results: [], next };
+    this.#read = { results: [...results, ...more.results].slice(-MOST_LISTED), next: more.next };
+    this.draw();
+  }
+}
+
+/** @type {(filter: string, cursor?: string) => Promise<{results: Heading[], next: string | null}>} */
+function page(filter, cursor) {
+  const query = new URLSearchParams({ limit: String(SHELF_SIZE) });
+  if (filter) query.set(filter, "true");
+  if (cursor) query.set("cursor", cursor);
+  return engine.call("GET", `conversations?${query}`);
+}

@@ -1,0 +1,18 @@
+import { localDay } from "../../shared/dates.js";
+import { make } from "../views/dom.js";
+
+/**
+ * A row that quotes a turn, and opens its conversation there.
+ * @param {{conversation_id: string, seq: number, title: string, created_at: string | null}} turn
+ * @param {HTMLElement} quotation
+ */
+export function excerpt({ conversation_id, seq, title, created_at }, quotation) {
+  const link = make(
+    "a",
+    { className: "excerpt", href: `#c=${conversation_id}&turn=${seq}` },
+    make("span", {}, title),
+    created_at && make("time", {}, localDay(created_at)),
+    quotation,
+  );
+  return make("li", {}, link);
+}

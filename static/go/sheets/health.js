@@ -1,0 +1,89 @@
+// The outbox's section of Settings: the one place on the phone where its states are named.
+
+/** @import { Item, Seal } from "../types.js" */
+import { localMoment } from "../../shared/dates.js";
+import { drainNow } from "../courier.js";
+import { damagedCopies, rescue } from "../outbox/rescue.js";
+import { state, store } from "../session.js";
+import { make, redraw } from "../views/dom.js";
+import { button, explain } from "../views/toast.js";
+import { ask, facts, save } from "./sheet.js";
+
+/** @param {Element} section */
+export async function drawHealth(section) {
+  const heading = make("h3", {}, gettext("Outbox"));
+  try {
+    const [{ items, seal }, copies] = await Promise.all([store.read(), damagedCopies(store.database)]);
+    const shown = [items.map((item) => [item.request_id, item.state]), seal, copies, state.reach];
+    redraw(section, shown, () => [
+      heading,
+      ...(seal ? [sealed(seal)] : healthy(items)),
+      ...copies.map((copy, index) => damagedCopy(copy, index)),
+    ]);
+  } catch (error) {
+    redraw(section, String(error), () => [heading, make("div", "card alarm", make("p", {}, explain(error)))]);
+  }
+}
+
+/** @param {Item[]} items */
+function healthy(items) {
+  const count = (/** @type {Item["state"]} */ wanted) => String(items.filter((item) => item.state === wanted).length);
+  const reach = {
+    unknown: gettext("Connecting"),
+    connected: gettext("Connected"),
+    away: gettext("Out of reach"),
+    unpaired: gettext("Not paired"),
+  }[state.reach];
+  const verdict = items.length
+    ? gettext("The outbox is healthy, and holds messages that Pippa doesn't have yet.")
+    : gettext("The outbox is healthy. Pippa has everything you sent.");
+  return [
+    make("div", "card", make("p", {}, verdict)),
+    facts([
+      ["Pippa", reach],
+      [gettext("Queued"), count("queued")],
+      [gettext("Syncing"), count("syncing")],
+      [gettext("Needs attention"), count("failedNeedsAttention")],
+      [gettext("Oldest unsent"), items.length ? localMoment(items[0].written_at) : "–"],
+    ]),
+    items.length > 0 && make("div", "buttons", button(gettext("Try now"), () => drainNow())),
+  ];
+}
+
+/** @param {Seal} seal */
+function sealed(seal) {
+  const startAgain = () =>
+    ask(gettext("Start a new outbox?"), {
+      note: gettext("The damaged one stays on this phone, and you can download it later. Its messages will not be sent."),
+      verb: gettext("Start it"),
+      async act() {
+        await store.reset(seal.id);
+        drainNow();
+      },
+    });
+  return make(
+    "div",
+    "card alarm",
+    make("p", {}, make("strong", {}, gettext("The outbox is sealed."))),
+    make("p", {}, gettext("Part of what it stored is damaged, so it takes and sends no messages. Nothing in it has been deleted.")),
+    make(
+      "div",
+      "buttons",
+      button(gettext("Download the damaged data"), () => download(seal)),
+      button(gettext("Start a new outbox"), startAgain, "pill primary"),
+    ),
+  );
+}
+
+/** @type {(seal: Seal, index: number) => Element} */
+function damagedCopy(seal, index) {
+  const text = interpolate(gettext("Damaged copy %(number)s, sealed %(moment)s"), { number: index + 1, moment: localMoment(seal.at) }, true);
+  const offer = button(gettext("Download the damaged copy"), () => download(seal));
+  return make("div", "card", make("p", {}, text), make("div", "buttons", offer));
+}
+
+/** @param {Seal} seal */
+async function download(seal) {
+  const json = JSON.stringify(await rescue(store, seal), null, 2);
+  save(`pippa-outbox-damaged-${seal.at.slice(0, 10)}.json`, new Blob([json], { type: "application/json" }));
+}

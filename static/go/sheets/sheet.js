@@ -1,0 +1,102 @@
+// Sheets: everything that is not the conversation. They load when first used.
+
+/** @import { Child } from "../views/dom.js" */
+import { fill, icon, make } from "../views/dom.js";
+import { attempt, iconButton, onTap } from "../views/toast.js";
+
+const PULL_TO_CLOSE = 60;
+
+await new Promise((resolve) => {
+  const href = new URL("../css/sheets.css", import.meta.url).href;
+  document.head.append(make("link", { rel: "stylesheet", href, onload: resolve, onerror: resolve }));
+});
+
+export class Sheet {
+  body = make("div", { className: "sheet-body", tabIndex: 0 });
+  #open = new AbortController();
+  /** Aborted when the sheet closes. */
+  signal = this.#open.signal;
+
+  constructor(/** @type {string} */ title, /** @type {Child[]} */ children = [], { tall = false } = {}) {
+    const bar = make("div", "bar", make("h2", {}, title), iconButton("close", gettext("Close"), () => this.close()));
+    const className = tall ? "sheet tall" : "sheet";
+    const dialog = (this.dialog = make("dialog", { className, ariaLabel: title, tabIndex: -1 }, bar, this.body));
+    fill(this.body, ...children);
+    dialog.onclose = () => {
+      this.#open.abort();
+      dialog.remove();
+    };
+    dialog.onclick = ({ target, clientY }) => {
+      const outside = target === dialog && clientY < dialog.getBoundingClientRect().top;
+      // A link to where the app already is changes no hash, and should still put the sheet away.
+      if (outside || (target instanceof Element && target.closest("a[href^='#']"))) this.close();
+    };
+    bar.onpointerdown = (down) => {
+      bar.onpointermove = (move) => move.buttons && move.clientY - down.clientY > PULL_TO_CLOSE && this.close();
+    };
+    document.body.append(dialog);
+    dialog.showModal();
+    (dialog.querySelector("textarea") ?? dialog.querySelector("input") ?? dialog).focus();
+  }
+
+  close() {
+    this.dialog.close();
+  }
+}
+
+/** @typedef {{icon: string, label: string, act: () => unknown, detail?: string, danger?: boolean}} Choice */
+
+/** @param {(Choice | false)[]} choices */
+export function rows(choices) {
+  const row = (/** @type {Choice} */ { label, act, detail, danger, icon: name }) => {
+    const parts = [icon(name), make("span", {}, label), detail && make("small", {}, detail)];
+    return make("li", {}, onTap(make("button", danger ? "danger" : "", ...parts), act));
+  };
+  return make("ul", "rows", ...choices.map((choice) => choice && row(choice)));
+}
+
+/** A sheet of choices. It stays open, with the reason, if the one that is chosen fails. */
+export function menu(/** @type {string} */ title, /** @type {(Choice | false)[]} */ choices) {
+  const closing = (/** @type {Choice} */ choice) => ({
+    ...choice,
+    async act() {
+      await choice.act();
+      sheet.close();
+    },
+  });
+  const sheet = new Sheet(title, [rows(choices.map((choice) => choice && closing(choice)))]);
+  return sheet;
+}
+
+/**
+ * A sheet with one button that does something. It closes only when that has worked, so nothing typed is lost.
+ * @param {string} title
+ * @param {{field?: Element, note?: string, verb: string, danger?: boolean, act: () => unknown}} form
+ */
+export function ask(title, { field, note, verb, danger, act }) {
+  const submit = make("button", danger ? "pill danger" : "pill primary", verb);
+  const form = make("form", "form", field, note && make("p", "aside", note), submit);
+  const sheet = new Sheet(title, [form]);
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    submit.disabled = true;
+    await attempt(async () => {
+      await act();
+      sheet.close();
+    });
+    submit.disabled = false;
+  };
+}
+
+/** @param {[string | Element, string][]} pairs A term may be a ready `dt`. */
+export function facts(pairs) {
+  const term = (/** @type {string | Element} */ name) => (name instanceof Element ? name : make("dt", {}, name));
+  return make("dl", "facts", ...pairs.flatMap(([name, value]) => [term(name), make("dd", {}, value)]));
+}
+
+/** Hand the person a file. */
+export function save(/** @type {string} */ name, /** @type {Blob} */ content) {
+  const link = make("a", { download: name, href: URL.createObjectURL(content) });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}

@@ -1,0 +1,91 @@
+// What can be done to one turn.
+
+/** @import { Conversation } from "../conversation.js" */
+/** @import { Attachment, Attempt, NewFile, Turn } from "../types.js" */
+import { copyText } from "../../shared/copy.js";
+import { newId } from "../../shared/ids.js";
+import { MarkdownView } from "../../shared/markdown-view.js";
+import { send } from "../courier.js";
+import { announce, engine } from "../session.js";
+import { make } from "../views/dom.js";
+import { modelName } from "../views/headings.js";
+import { button, toast } from "../views/toast.js";
+import { openSaw } from "./saw.js";
+import { Sheet, ask, menu } from "./sheet.js";
+
+/** @type {(conversation: Conversation, turn: Turn) => void} */
+export function openTurn(conversation, turn) {
+  const pin = async () =>
+    conversation.take(await engine.call("PATCH", `turns/${turn.request_id}`, { pinned: !turn.pinned }));
+  menu(turn.text.trim().slice(0, 80) || turn.attachments[0].name, [
+    { icon: "eye", label: gettext("What Pippa saw"), act: () => openSaw(turn) },
+    { icon: "pin", label: turn.pinned ? gettext("Unpin") : gettext("Pin"), act: pin },
+    Boolean(turn.text) && { icon: "copy", label: gettext("Copy question"), act: () => copyText(turn.text) },
+    { icon: "fork", label: gettext("Ask it differently"), act: () => fork(turn) },
+    turn.attempt > 1 && { icon: "retry", label: gettext("Earlier attempts"), act: () => openAttempts(turn) },
+    { icon: "trash", label: gettext("Erase"), danger: true, act: () => erase(conversation, turn) },
+  ]);
+}
+
+/** @param {Turn} turn */
+function fork({ conversation_id, seq, text, attachments }) {
+  const field = make("textarea", { value: text, rows: 5, required: !attachments.length, ariaLabel: gettext("Question") });
+  // Minted once, so that trying again makes neither a second fork nor a second question.
+  const [id, request_id] = [newId(), newId()];
+  ask(gettext("Ask it differently"), {
+    field,
+    note: gettext(
+      "This starts a fork: a new conversation with everything that came before the question. The original stays as it is.",
+    ),
+    verb: gettext("Ask in a fork"),
+    async act() {
+      const files = await Promise.all(attachments.map(fetchFile));
+      const heading = await engine.call("POST", "conversations", { id, fork_of: { conversation_id, before_seq: seq } });
+      announce("conversation", heading);
+      await send({ request_id, conversation_id: id, text: field.value, files }, true);
+      location.hash = `c=${id}`;
+    },
+  });
+}
+
+/** @type {(file: Attachment) => Promise<NewFile>} */
+async function fetchFile({ id, name, content_type }) {
+  return { name, content_type, bytes: await engine.download(`attachments/${id}`) };
+}
+
+/** @param {Turn} turn */
+async function openAttempts(turn) {
+  /** @type {{results: Attempt[]}} */
+  const { results } = await engine.call("GET", `turns/${turn.request_id}/attempts`);
+  const sections = results.map(({ answer, answer_html, model, error }, index) => {
+    const prose = make("div", "prose");
+    new MarkdownView(prose).show(answer_html);
+    const name = interpolate(gettext("Attempt %s"), [index + 1]);
+    const copy = () => copyText(answer).then(() => toast(gettext("Copied")));
+    return make(
+      "section",
+      "attempt",
+      make("h3", {}, [name, modelName(model)].filter(Boolean).join(" · ")),
+      prose,
+      error && make("p", "aside", error.message),
+      answer && make("p", {}, button(gettext("Copy"), copy)),
+    );
+  });
+  new Sheet(gettext("Earlier attempts"), sections);
+}
+
+/** @type {(conversation: Conversation, turn: Turn) => void} */
+function erase(conversation, turn) {
+  ask(gettext("Erase this turn?"), {
+    note: gettext(
+      "The question, its answers and its files go for good, also from forks, summaries and search. Later answers that quoted it stay as they are: those are yours to erase.",
+    ),
+    verb: gettext("Erase"),
+    danger: true,
+    async act() {
+      await engine.call("DELETE", `turns/${turn.request_id}`);
+      const blank = { text: "", answer: "", answer_html: "", reasoning: "", attachments: [], pinned: false };
+      conversation.take({ ...turn, ...blank, status: "erased" });
+    },
+  });
+}

@@ -1,0 +1,61 @@
+// The list of conversations: the engine's latest, and those that so far exist only in the outbox.
+
+/** @import { Heading, Turn } from "./types.js" */
+import { announce, engine, kept, on, state } from "./session.js";
+
+export const SHELF_SIZE = 50;
+
+/** @type {Heading[]} */
+let headings = [];
+
+export async function openShelf() {
+  headings = (await kept.copy("headings")) ?? [];
+  on("stale", () => refresh().catch(() => {}));
+  on("restored", () => (headings = []));
+  on("conversation", shelve);
+  on("acknowledged", (/** @type {Turn} */ turn) => {
+    if (!isShelved(turn.conversation_id)) shelve(headingOf(turn, turn.created_at));
+  });
+  on("turn", ({ status, conversation_id }) => status === "erased" && kept.saveCopy(conversation_id, null));
+}
+
+export const isShelved = (/** @type {string} */ id) => headings.some((heading) => heading.id === id);
+
+/** Latest first. */
+export function shelf() {
+  const all = new Map(headings.map((heading) => [heading.id, heading]));
+  for (const item of state.outbox.items) {
+    const heading = all.get(item.conversation_id) ?? headingOf(item, item.written_at);
+    all.set(heading.id, { ...heading, updated_at: item.written_at });
+  }
+  return [...all.values()].sort(latestFirst);
+}
+
+/** @param {Heading} heading */
+export function shelve(heading) {
+  const others = headings.filter(({ id }) => id !== heading.id);
+  const title = heading.title || (shelf().find(({ id }) => id === heading.id)?.title ?? "");
+  replace(heading.deleted || heading.archived ? others : [{ ...heading, title }, ...others]);
+}
+
+async function refresh() {
+  replace((await engine.call("GET", `conversations?limit=${SHELF_SIZE}`)).results);
+}
+
+/** @param {Heading[]} next */
+function replace(next) {
+  const before = headings;
+  headings = next.sort(latestFirst).slice(0, SHELF_SIZE);
+  // What has left the list may have been deleted, so its words leave the phone too.
+  for (const { id } of before) if (!isShelved(id)) kept.saveCopy(id, null);
+  kept.saveCopy("headings", headings);
+  announce("changed");
+}
+
+/** @type {(message: Pick<Turn, "conversation_id" | "text" | "attachments">, updated_at: string) => Heading} */
+function headingOf({ conversation_id, text, attachments }, updated_at) {
+  return { id: conversation_id, title: text.trim().slice(0, 80) || attachments[0]?.name, updated_at };
+}
+
+/** @type {(a: Heading, b: Heading) => number} */
+const latestFirst = (a, b) => Date.parse(b.updated_at) - Date.parse(a.updated_at);

@@ -1,0 +1,188 @@
+// The shapes that Pippa Go handles: the REST API's (see /api/schema), the outbox's and the worker's.
+
+export interface Device {
+  id: string;
+  name: string;
+  account_id: string;
+  account_name: string;
+  engine_id: string;
+  log_epoch: string;
+}
+
+export interface Pairing extends Device {
+  token: string;
+}
+
+export interface Heading {
+  id: string;
+  title: string;
+  updated_at: string;
+  starred?: boolean;
+  archived?: boolean;
+  kept_apart?: boolean;
+  deleted?: boolean;
+  model?: string;
+}
+
+export interface Attachment {
+  id: string;
+  name: string;
+  content_type: string;
+  size: number;
+  reading?: string;
+  problem?: string | null;
+}
+
+export interface Problem {
+  code: string;
+  message: string;
+}
+
+export interface Attempt {
+  attempt: number;
+  status: "pending" | "answering" | "answered" | "failed" | "cancelled" | "erased";
+  answer: string;
+  answer_html: string;
+  reasoning: string;
+  model: string;
+  error: Problem | null;
+}
+
+export interface Turn extends Attempt {
+  request_id: string;
+  conversation_id: string;
+  seq: number;
+  created_at: string;
+  written_at: string | null;
+  text: string;
+  attachments: Attachment[];
+  notices: string[];
+  pinned: boolean;
+  /** The first turn that this answer's prompt held word for word. */
+  verbatim_from: number | null;
+}
+
+export interface Hit {
+  conversation_id: string;
+  seq: number;
+  title: string;
+  created_at: string;
+  snippet_html: string;
+}
+
+export interface Part {
+  kind: "verbatim" | "summary" | "digest" | "recalled" | "pinned";
+  first_seq: number;
+  last_seq: number;
+  tokens: number;
+  text: string | null;
+  conversation_id: string;
+  title: string;
+  elsewhere: boolean;
+  created_at: string | null;
+}
+
+export interface Context {
+  budget_tokens: number;
+  used_tokens: number;
+  turn_count: number;
+  yielded: ("recall" | "tail" | "pins")[];
+  parts: Part[];
+}
+
+export interface NewFile {
+  name: string;
+  content_type: string;
+  bytes: ArrayBuffer;
+}
+
+export interface Message {
+  request_id: string;
+  conversation_id: string;
+  text: string;
+  files: NewFile[];
+}
+
+export interface StoredFile extends Attachment {
+  checksum: number;
+}
+
+export interface Item {
+  request_id: string;
+  conversation_id: string;
+  owner: string;
+  /** The order of sending. Clocks never decide it. */
+  position: number;
+  text: string;
+  attachments: StoredFile[];
+  written_at: string;
+  state: "queued" | "syncing" | "synced" | "failedNeedsAttention";
+  may_have_gone: boolean;
+  tries: number;
+  turned_away: number;
+  due_at: number;
+  problem: Problem | null;
+}
+
+export interface Seal {
+  id: string;
+  reason: string;
+  at: string;
+}
+
+export interface Health {
+  sealed: boolean;
+  seal_id: string | null;
+  seal_reason: string | null;
+  oldest_unsent_at: string | null;
+  counts: Record<Item["state"], number>;
+}
+
+export type Outcome = "sealed" | "unpaired" | "busy" | "needs_attention" | "waiting" | "done";
+
+export interface Pass {
+  /** Leave alone whatever is still backing off. */
+  onlyDue?: boolean;
+  /** Conversations that the engine has, given while a live connection proves who it is. */
+  confirmed?: string[];
+}
+
+export interface DrainListener {
+  /** The engine said who it is, or with `null` could not be reached. */
+  identified?(device: Device | null): void;
+  /** Awaited before the item is retired, so that the message is always in one place or the other. */
+  acknowledged?(turn: Turn): Promise<void>;
+}
+
+/** One place in the transcript. A message is an item, then a turn, and for a moment both. */
+export interface Entry {
+  key: string;
+  turn?: Turn;
+  item?: Item;
+}
+
+export interface Release {
+  version: string;
+  shell: string;
+  catalog: string;
+  files: string[];
+}
+
+// TypeScript cannot load its libraries for pages and for workers into one program.
+export interface WorkerEvent extends Event {
+  request: Request;
+  waitUntil(work: Promise<unknown>): void;
+  respondWith(response: Promise<Response>): void;
+}
+
+export interface WorkerScope {
+  clients: { claim(): Promise<void> };
+  skipWaiting(): Promise<void>;
+  addEventListener(name: string, listener: (event: WorkerEvent) => void): void;
+}
+
+declare global {
+  interface ServiceWorkerRegistration {
+    sync?: { register(tag: string): Promise<void> };
+  }
+}

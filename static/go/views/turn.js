@@ -1,0 +1,164 @@
+/** @import { Conversation } from "../conversation.js" */
+/** @import { Attachment, Entry, Item, Turn } from "../types.js" */
+import { copyText } from "../../shared/copy.js";
+import { localMoment } from "../../shared/dates.js";
+import { MarkdownView } from "../../shared/markdown-view.js";
+import { WaitingLine } from "../../shared/waiting.js";
+import { isUnfinished } from "../kept.js";
+import { engine } from "../session.js";
+import { icon, make, redraw, setText } from "./dom.js";
+import { FileView } from "./files.js";
+import { modelName } from "./headings.js";
+import { button, iconButton, toast } from "./toast.js";
+import { refusal, sentenceFor } from "./voice.js";
+
+// A question this long may scroll within its bubble, and a keyboard has to be able to reach that.
+const LONG_QUESTION = /[^]{300}|(\n.*){10}/;
+
+/** A question and its reply, drawn from the outbox's item and then from the engine's turn. */
+export class TurnView {
+  #mark = make("div");
+  #files = make("ul", "files");
+  #question = make("p", "question");
+  #reasoning = make("div", "reasoning");
+  #prose = make("div", "prose");
+  #ending = make("div", "ending");
+  element = make("article", "turn", this.#mark, this.#files, this.#question, this.#reasoning, this.#prose, this.#ending);
+
+  #conversation;
+  #markdown = new MarkdownView(this.#prose);
+  /** @type {Map<string, FileView>} */
+  #fileViews = new Map();
+  /** @type {WaitingLine | null} */
+  #waiting = null;
+  /** @type {Entry} */
+  #entry = { key: "" };
+  #activity = "";
+  #streaming = false;
+
+  /** @param {Conversation} conversation */
+  constructor(conversation) {
+    this.#conversation = conversation;
+  }
+
+  /** @param {Entry} entry */
+  update(entry) {
+    const { turn, item } = entry;
+    const { text, attachments } = /** @type {Turn | Item} */ (turn ?? item);
+    if (turn && turn !== this.#entry.turn) this.#drawAnswer(turn);
+    this.#entry = entry;
+    const marked = Boolean(turn && turn.seq > 1 && turn.seq === this.#conversation.verbatimFrom);
+    redraw(this.#mark, marked, () => [marked && make("small", "mark", gettext("Pippa reads word for word from here"))]);
+    setText(this.#question, text);
+    if (LONG_QUESTION.test(text)) this.#question.tabIndex = 0;
+    this.#drawFiles(attachments);
+    this.#drawWaiting();
+    const last = this.#conversation.turns.every((other) => !(other.seq > Number(turn?.seq) && other.answer));
+    const facts = [item?.problem, turn?.status, turn?.attempt, turn?.notices, turn?.pinned, attachments, last];
+    redraw(this.#ending, facts, () => (turn ? this.#endingOf(turn, last) : refusedEnding(item)));
+  }
+
+  /** An event of this turn's stream. */
+  hear(/** @type {string} */ name, /** @type {any} */ data) {
+    if (name === "activity") this.#activity = data.sentence;
+    if (name === "restart") this.#markdown.show("");
+    if (name === "delta") this.#markdown.apply(data);
+    this.#streaming ||= name === "delta";
+    this.#drawWaiting();
+  }
+
+  remove() {
+    this.#drawFiles([]);
+    this.#waiting?.remove();
+    this.element.remove();
+  }
+
+  /** @param {Turn} turn */
+  #drawAnswer(turn) {
+    if (!isUnfinished(turn)) [this.#streaming, this.#activity] = [false, ""];
+    // The stream is ahead of any copy of the turn.
+    if (!this.#streaming) this.#markdown.show(turn.answer_html);
+    this.#prose.ariaBusy = String(isUnfinished(turn));
+    const reasoning = isUnfinished(turn) ? "" : turn.reasoning;
+    redraw(this.#reasoning, reasoning, () => [
+      reasoning && make("details", {}, make("summary", {}, gettext("Reasoning")), make("p", "aside", reasoning)),
+    ]);
+  }
+
+  /** @param {Attachment[]} attachments */
+  #drawFiles(attachments) {
+    for (const file of attachments) {
+      const view = this.#fileViews.get(file.id) ?? new FileView(file);
+      if (!view.element.parentNode) this.#files.append(view.element);
+      this.#fileViews.set(file.id, view);
+      view.update(file);
+    }
+    if (attachments.length) return;
+    for (const view of this.#fileViews.values()) view.close();
+    this.#files.replaceChildren();
+  }
+
+  #drawWaiting() {
+    const { turn, item } = this.#entry;
+    const sentence = sentenceFor(this.#entry, this.#conversation, this.#activity);
+    if (!sentence) {
+      this.#waiting?.remove();
+      this.#waiting = null;
+    } else if (this.#waiting) {
+      this.#waiting.say(sentence);
+    } else {
+      const began = item?.written_at ?? (turn && turn.attempt <= 1 && (turn.written_at ?? turn.created_at));
+      this.#waiting = new WaitingLine(sentence, began ? Date.parse(began) : Date.now());
+      this.element.append(this.#waiting.element);
+    }
+  }
+
+  #endingOf(/** @type {Turn} */ turn, /** @type {boolean} */ canRetry) {
+    if (isUnfinished(turn)) return [];
+    if (turn.status === "erased") return [aside(gettext("This turn was erased."))];
+    const conversation = this.#conversation;
+    const retry = async () =>
+      conversation.take(await engine.call("POST", `turns/${turn.request_id}/retry`, { attempt: turn.attempt }));
+    const copy = () => copyText(turn.answer).then(() => toast(gettext("Copied")));
+    const more = async () => (await import("../sheets/turn.js")).openTurn(conversation, turn);
+    const answered = turn.status === "answered";
+    const caption = [localMoment(turn.written_at ?? turn.created_at), modelName(turn.model)];
+    return [
+      ...turn.attachments.map(({ name, problem }) => problem && aside(`${name}: ${problem}`)),
+      ...turn.notices.map(aside),
+      turn.error && aside(turn.error.message),
+      turn.status === "cancelled" && aside(gettext("I stopped here.")),
+      make(
+        "div",
+        "actions",
+        canRetry && !answered && button(gettext("Retry"), retry),
+        turn.answer && iconButton("copy", gettext("Copy"), copy),
+        canRetry && answered && iconButton("retry", gettext("Regenerate"), retry),
+        iconButton("more", gettext("More"), more),
+        make("small", {}, caption.filter(Boolean).join(" · ")),
+        turn.pinned && make("span", { role: "img", ariaLabel: gettext("Pinned") }, icon("pin")),
+      ),
+    ];
+  }
+}
+
+/** @param {string} text */
+const aside = (text) => make("p", "aside", text);
+
+/** @param {Item} [item] */
+function refusedEnding(item) {
+  if (!item?.problem) return [];
+  /** @param {"retry" | "edit" | "sendAsNew" | "discard"} name */
+  const remedy = (name) => async () => (await import("../sheets/remedies.js"))[name](item);
+  return [
+    make(
+      "div",
+      "refusal",
+      make("p", {}, refusal(item.problem)),
+      button(gettext("Retry"), remedy("retry")),
+      button(gettext("Edit"), remedy("edit")),
+      button(gettext("Discard"), remedy("discard")),
+      button(gettext("Send as a new conversation"), remedy("sendAsNew")),
+    ),
+  ];
+}
