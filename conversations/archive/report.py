@@ -83,7 +83,7 @@ class Report:
         if outcome.created and outcome.forked:
             self.note("forked", name)
         self.turns += outcome.turns
-        self.files += outcome.files
+        self.files += len(outcome.files)
         for file_name, why in outcome.files_left_out.values():
             self.note(why, f"{file_name} ({name})")
         for reason, count in left_out.items():

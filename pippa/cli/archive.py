@@ -1,6 +1,5 @@
 """The commands that move conversations in and out."""
 
-import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pippa import durable
 from pippa.cli.engine import account_named, fail
 
 if TYPE_CHECKING:
@@ -106,7 +106,6 @@ def _replacing(path: Path) -> Iterator[Callable[[bytes], object]]:
         try:
             yield partial.write
             partial.flush()
-            os.fsync(partial.fileno())
-            Path(partial.name).replace(path)
+            durable.replace(Path(partial.name), path)
         finally:
             Path(partial.name).unlink(missing_ok=True)

@@ -38,6 +38,7 @@ def import_conversation(account: Account, arrival: Arrival) -> Outcome:
     outcome, target = Outcome(), arrival.conversation
     while fork := _fill(account, target, arrival, outcome):
         outcome.forked, target = True, fork
+    enclosing.retire_unclaimed(account, outcome)
     return outcome
 
 
@@ -57,7 +58,7 @@ def _fill(
             parting = _merge(write, conversation, batch, outcome)
             if conversation.state == Conversation.State.FILLING and (parting or batch.last):
                 _open(write, conversation, target)
-                outcome.created = True
+                outcome.created, outcome.turns = True, conversation.turn_count
         if parting:
             request_id = batch.records[parting - batch.first_seq].request_id
             fork_id = uuid5(target.id, f"imported from {request_id}")

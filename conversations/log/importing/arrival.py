@@ -25,6 +25,6 @@ class Outcome:
     turns: int = 0
     answers: int = 0
     """Newer answers to turns that were already here."""
-    files: int = 0
+    files: set[int] = field(default_factory=set)
     files_left_out: dict[UUID, tuple[str, str]] = field(default_factory=dict)
     """For each, its name and why: `missing`, `damaged` or `too_large`."""

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from uuid import UUID
 
-from conversations.log.attachments import store_attachment
+from conversations.log.attachments import retire, store_attachment
 from conversations.log.importing.arrival import Contents, Outcome
 from conversations.log.importing.records import AttachmentRecord, TurnRecord
-from conversations.log.importing.turns import copy_id
+from conversations.log.writing import writing
 from conversations.models import Attachment, Conversation, Enclosure, Turn
 from pippa.accounts.models import Account
 from pippa.errors import Refusal, TooLarge
@@ -19,39 +19,41 @@ def store_files(
     files: Mapping[UUID, Contents],
     outcome: Outcome,
 ) -> None:
-    for attachment in _wanted(account, conversation_id, [each for each in records if each.attachments]):
+    for attachment in _wanted(account, conversation_id, records):
         if attachment.id not in files:
             outcome.files_left_out[attachment.id] = (attachment.name, "missing")
             continue
         try:
             chunks = files[attachment.id]()
-            store_attachment(account, attachment.id, chunks, name=attachment.name, sha256=attachment.sha256)
+            stored, _ = store_attachment(
+                account, attachment.id, chunks, name=attachment.name, sha256=attachment.sha256
+            )
         except Refusal as refusal:
             why = "too_large" if isinstance(refusal, TooLarge) else "damaged"
             outcome.files_left_out[attachment.id] = (attachment.name, why)
         else:
-            outcome.files += 1
+            outcome.files.add(stored.pk)
 
 
 def _wanted(account: Account, conversation_id: UUID, records: Sequence[TurnRecord]) -> list[AttachmentRecord]:
-    """Those not held already. What belongs to an erased turn must not reach the disk again."""
-    deleted = Conversation.State.DELETED
-    if not records or account.conversations.filter(public_id=conversation_id, state=deleted).exists():
+    wanted = {attachment.id: attachment for record in records for attachment in record.attachments}
+    deleted = account.conversations.filter(public_id=conversation_id, state=Conversation.State.DELETED)
+    if not wanted or deleted.exists():
         return []
-    names = [
-        {each.request_id, copy_id(conversation_id, each.request_id), each.copied_from or each.request_id}
-        for each in records
-    ]
-    gone = account.turns.filter(request_id__in=set().union(*names), status=Turn.Status.ERASED)
-    erased = set(gone.exclude(conversation__state=deleted).values_list("request_id", flat=True))
-    wanted = {
-        attachment.id: attachment
-        for record, ids in zip(records, names, strict=True)
-        if record.status != Turn.Status.ERASED and not ids & erased
-        for attachment in record.attachments
-    }
     held = set(account.attachments.filter(public_id__in=wanted).values_list("public_id", flat=True))
     return [attachment for attachment in wanted.values() if attachment.id not in held]
+
+
+def retire_unclaimed(account: Account, outcome: Outcome) -> None:
+    """What was stored for a turn that proved to be erased must not stay on disk."""
+    if outcome.files:
+        with writing(account.pk):
+            unclaimed = account.attachments.filter(
+                pk__range=(min(outcome.files), max(outcome.files)), enclosures=None
+            )
+            ours = outcome.files.intersection(unclaimed.values_list("pk", flat=True))
+            retire(account.attachments.filter(pk__in=ours))
+        outcome.files -= ours
 
 
 def enclose(turns: Sequence[Turn], records: Sequence[TurnRecord]) -> list[Turn]:
