@@ -16,20 +16,25 @@ from conversations.models import Attachment
 from conversations.representations import AttachmentSerializer
 from pippa.accounts.authentication import account_of
 from pippa.api.parsing import TextField, parsed
+from pippa.api.schema import refusals
 from pippa.database import release_connection
 from pippa.downloads import CHUNK_BYTES, download_file
 from pippa.errors import NotFound
 
 
 class UploadQuerySerializer(serializers.Serializer[Any]):
-    name = TextField(default="")
+    name = TextField(default="", help_text="The file's name. Its ending decides `content_type`.")
 
 
 class OneAttachment(APIView):
     @extend_schema(
-        parameters=[UploadQuerySerializer, OpenApiParameter("X-Content-SHA256", location="header")],
+        parameters=[
+            UploadQuerySerializer,
+            OpenApiParameter("X-Content-SHA256", location="header", description="Of the bytes, in hex."),
+        ],
         request={"application/octet-stream": OpenApiTypes.BINARY},
         responses={200: AttachmentSerializer, 201: AttachmentSerializer},
+        extensions=refusals("attachment_incomplete", "attachment_conflict", "too_large"),
     )
     def put(self, request: Request, attachment_id: UUID) -> Response:
         """Upload up to 50 MB. An upload that no turn claims within 24 hours is removed."""
@@ -56,7 +61,9 @@ class OneAttachment(APIView):
 
 
 class Picture(APIView):
-    @extend_schema(responses={(200, "image/jpeg"): OpenApiTypes.BINARY})
+    @extend_schema(
+        responses={(200, "image/jpeg"): OpenApiTypes.BINARY}, extensions=refusals("picture_not_found")
+    )
     def get(self, request: Request, attachment_id: UUID) -> StreamingHttpResponse:
         """A photo as models get it: upright, downsized and without its location."""
         attachment = reading.attachment(account_of(request), attachment_id)

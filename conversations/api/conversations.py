@@ -13,6 +13,7 @@ from conversations.representations import ConversationSerializer
 from pippa.accounts.authentication import account_of, surface_of
 from pippa.accounts.models import Surface
 from pippa.api.parsing import IdField, TextField, parsed
+from pippa.api.schema import refusals
 
 
 class ForkSerializer(serializers.Serializer[Any]):
@@ -23,8 +24,10 @@ class ForkSerializer(serializers.Serializer[Any]):
 class NewConversationSerializer(serializers.Serializer[Any]):
     id = IdField()
     title = TextField(max_length=limits.TITLE_CHARACTERS, allow_null=True, required=False)
-    origin_surface = serializers.ChoiceField(Surface.choices, required=False)
-    fork_of = ForkSerializer(required=False, allow_null=True)
+    origin_surface = serializers.ChoiceField(
+        Surface.choices, required=False, help_text="The caller's surface by default. It never changes."
+    )
+    fork_of = ForkSerializer(required=False, allow_null=True, help_text="Start with a copy of earlier turns.")
 
 
 class ConversationChangeSerializer(serializers.Serializer[Any]):
@@ -76,6 +79,7 @@ class Conversations(APIView):
     @extend_schema(
         request=NewConversationSerializer,
         responses={200: ConversationSerializer, 201: ConversationSerializer},
+        extensions=refusals("conversation_deleted", "conversation_not_found"),
     )
     def post(self, request: Request) -> Response:
         """Start a conversation, or a fork of one. The same id again changes nothing."""
@@ -95,19 +99,21 @@ class Conversations(APIView):
 class OneConversation(APIView):
     @extend_schema(responses=ConversationSerializer)
     def get(self, request: Request, conversation_id: UUID) -> Response:
+        """The conversation, without its turns."""
         return Response(
             ConversationSerializer(reading.conversation(account_of(request), conversation_id)).data
         )
 
     @extend_schema(request=ConversationChangeSerializer, responses=ConversationSerializer)
     def patch(self, request: Request, conversation_id: UUID) -> Response:
+        """Change only the fields that are sent."""
         changes = parsed(ConversationChangeSerializer, request.data)
         conversation = log.update_conversation(account_of(request), conversation_id, **changes)
         return Response(ConversationSerializer(conversation).data)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, conversation_id: UUID) -> Response:
-        """Erase its text and files for good."""
+        """Erase its text and files for good. Repeating the call changes nothing."""
         log.delete_conversation(account_of(request), conversation_id)
         return Response(status=204)
 

@@ -2,7 +2,7 @@ from typing import Any
 from uuid import UUID
 
 from django.http import StreamingHttpResponse
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.views import APIView
@@ -13,7 +13,30 @@ from conversations.streams.sse import event_stream
 from pippa.accounts.authentication import account_of
 from pippa.api.parsing import TextField, parsed
 
-STREAM = {(200, "text/event-stream"): str}
+STREAM = (200, "text/event-stream")
+LAST_EVENT_ID = OpenApiParameter("Last-Event-ID", location="header", description="Resume after this event.")
+
+TURN_EVENTS = """\
+An event's id names the attempt and the offset in its text. A finished turn replays its text and ends.
+
+* `activity` `{"sentence"}`: what Pippa is doing, in the reader's language.
+* `delta` `{"text"}`: more of the answer, already stored.
+* `restart` `{}`: a new attempt began, so drop the text so far.
+* `done`: the turn. It is the last event."""
+
+ACCOUNT_EVENTS = """\
+The stream ends every few minutes. Open it again from the last id.
+
+* `ready` `{}`: the stream is open.
+* `conversation`: a conversation that changed.
+* `turn` `{"conversation_id", "request_id", "seq", "status"}`: a turn that changed.
+* `reload` `{}`: too much has changed to list."""
+
+
+class EventSerializer(serializers.Serializer[Any]):
+    id = serializers.CharField(required=False)
+    event = serializers.CharField()
+    data = serializers.CharField(help_text="JSON.")  # type: ignore[assignment]
 
 
 class ResumeSerializer(serializers.Serializer[Any]):
@@ -31,15 +54,21 @@ def _resumed(serializer: type[ResumeSerializer], request: Request) -> dict[str, 
 
 
 class TurnEvents(APIView):
-    @extend_schema(parameters=[TurnEventsQuerySerializer], responses=STREAM)
+    @extend_schema(
+        parameters=[TurnEventsQuerySerializer, LAST_EVENT_ID],
+        responses={STREAM: OpenApiResponse(EventSerializer, TURN_EVENTS)},
+    )
     def get(self, request: Request, request_id: UUID) -> StreamingHttpResponse:
-        """`activity`, `delta`, `restart` and, last, `done`."""
+        """Follow one answer as it is written."""
         turn = reading.turn(account_of(request), request_id)
         return event_stream(TurnFollower(turn, **_resumed(TurnEventsQuerySerializer, request)))
 
 
 class AccountEvents(APIView):
-    @extend_schema(parameters=[ResumeSerializer], responses=STREAM)
+    @extend_schema(
+        parameters=[ResumeSerializer, LAST_EVENT_ID],
+        responses={STREAM: OpenApiResponse(EventSerializer, ACCOUNT_EVENTS)},
+    )
     def get(self, request: Request) -> StreamingHttpResponse:
-        """`ready`, then `conversation` and `turn` for each change, or `reload` when there are too many."""
+        """Follow everything that changes in the account."""
         return event_stream(AccountFollower(account_of(request), **_resumed(ResumeSerializer, request)))

@@ -13,6 +13,7 @@ from conversations.representations import AttemptSerializer, TurnSerializer
 from pippa.accounts import time_zone
 from pippa.accounts.authentication import account_of, surface_of
 from pippa.api.parsing import IdField, TextField, parsed
+from pippa.api.schema import refusals
 from pippa.errors import Refusal
 
 
@@ -20,7 +21,9 @@ class QuestionSerializer(serializers.Serializer[Any]):
     request_id = IdField()
     text = TextField(help_text="1 MB at most. It may be empty if there are attachments.")
     attachments = serializers.ListField(child=IdField(), required=False, help_text="10 at most.")
-    written_at = serializers.DateTimeField(required=False, allow_null=True)
+    written_at = serializers.DateTimeField(
+        required=False, allow_null=True, help_text="By the device's clock."
+    )
     time_zone = TextField(required=False, help_text="The device's IANA zone, for Pippa's sense of now.")
 
 
@@ -58,14 +61,24 @@ def refuse_transcript(body: Any) -> None:
 
 
 class Turns(APIView):
-    @extend_schema(parameters=[WindowQuerySerializer], responses=WindowSerializer)
+    @extend_schema(
+        operation_id="conversations_turns_list",
+        parameters=[WindowQuerySerializer],
+        responses=WindowSerializer,
+    )
     def get(self, request: Request, conversation_id: UUID) -> Response:
         """The newest turns below seq `before`, or the first above `after`; oldest first."""
         query = parsed(WindowQuerySerializer, request.query_params)
         conversation = reading.conversation(account_of(request), conversation_id)
         return Response(WindowSerializer(reading.window(conversation, **query)).data)
 
-    @extend_schema(request=QuestionSerializer, responses={200: TurnSerializer, 201: TurnSerializer})
+    @extend_schema(
+        request=QuestionSerializer,
+        responses={200: TurnSerializer, 201: TurnSerializer},
+        extensions=refusals(
+            "transcript_refused", "attachment_missing", "request_id_conflict", "turn_deleted"
+        ),
+    )
     def post(self, request: Request, conversation_id: UUID) -> Response:
         """Ask a question. The reply comes once it is on disk, and the same request again changes nothing."""
         refuse_transcript(request.data)
@@ -81,7 +94,7 @@ class OneTurn(APIView):
         """Only `turn_not_found` means that it has not arrived."""
         return Response(TurnSerializer(reading.turn(account_of(request), request_id)).data)
 
-    @extend_schema(request=PinSerializer, responses=TurnSerializer)
+    @extend_schema(request=PinSerializer, responses=TurnSerializer, extensions=refusals("pins_too_large"))
     def patch(self, request: Request, request_id: UUID) -> Response:
         """A pinned turn is replayed word for word."""
         turn = log.pin_turn(account_of(request), request_id, **parsed(PinSerializer, request.data))
@@ -102,7 +115,9 @@ class Cancel(APIView):
 
 
 class Retry(APIView):
-    @extend_schema(request=RetrySerializer, responses=TurnSerializer)
+    @extend_schema(
+        request=RetrySerializer, responses=TurnSerializer, extensions=refusals("later_turn_answered")
+    )
     def post(self, request: Request, request_id: UUID) -> Response:
         """Ask for a new answer in place of `attempt`. Repeating the call changes nothing."""
         turn = log.retry_turn(account_of(request), request_id, **parsed(RetrySerializer, request.data))

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -10,8 +11,13 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from pippa.errors import Refusal, storage_trouble
+from pippa.text import one_line
 
 logger = logging.getLogger(__name__)
+
+MOST_SENTENCES = 10
+SENTENCE_CHARACTERS = 200
+"""The framework's sentences quote what was sent, which may be megabytes, or half an emoji."""
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -28,13 +34,14 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
 
 def _from_framework(error: Exception, data: Any) -> Refusal:
     if isinstance(error, exceptions.ValidationError):
-        return Refusal("invalid", " ".join(_sentences(data)))
+        sentences = islice(_sentences(data), MOST_SENTENCES)
+        return Refusal("invalid", " ".join(one_line(each, SENTENCE_CHARACTERS) for each in sentences))
     if isinstance(error, exceptions.NotAuthenticated | exceptions.AuthenticationFailed):
         return Refusal("unauthorized", _("Log in, or pair this device again."))
     detail = data["detail"]
     if "Origin checking failed" in detail:
         return Refusal(detail.code, _("Pippa does not know this address. Set PIPPA_PUBLIC_URL to it."))
-    return Refusal(detail.code, str(detail))
+    return Refusal(detail.code, one_line(detail, SENTENCE_CHARACTERS))
 
 
 def _sentences(problems: Any, field: str = "") -> Iterator[str]:

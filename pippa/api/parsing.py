@@ -1,6 +1,9 @@
 """Reading requests: bodies, text fields and ids."""
 
+import io
+import re
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import IO, Any
 from uuid import UUID
 
@@ -11,15 +14,25 @@ from rest_framework import exceptions, negotiation, parsers, serializers
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
+from pippa.errors import TooLarge
 from pippa.text import storable
+
+MOST_JSON_TOKENS = 50_000
+"""Parsed, a few megabytes of `[],` would take thirty times their size."""
+
+_TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[{,]', re.DOTALL)
 
 
 class JSONParser(parsers.JSONParser):
     def parse(
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> dict[str, Any]:
+        content = stream.read()
+        if any(islice(_TOKEN.finditer(content), MOST_JSON_TOKENS, None)):
+            raise TooLarge(_("A request can hold 50,000 JSON values at most."))
         try:
-            body = super().parse(stream, media_type, parser_context)
+            # Without the context it is read as UTF-8, which JSON is, whatever charset the request claims.
+            body = super().parse(io.BytesIO(content), media_type)
         except RecursionError:
             raise exceptions.ParseError(_("The JSON is nested too deeply.")) from None
         if not isinstance(body, dict):

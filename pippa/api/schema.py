@@ -1,32 +1,95 @@
-"""What the OpenAPI schema says of every route."""
+"""What the OpenAPI schema says of every route, and how a route lists its own refusals."""
 
+from collections import defaultdict
 from typing import Any
 
 from drf_spectacular import openapi
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.utils import OpenApiResponse
+from rest_framework import serializers
 
-ERROR = {
-    "type": "object",
-    "required": ["error"],
-    "properties": {
-        "error": {
-            "type": "object",
-            "required": ["code", "message"],
-            "properties": {"code": {"type": "string"}, "message": {"type": "string"}},
-        },
-    },
+CODES = {
+    "invalid": (400, "A field or a parameter is wrong. The message says which."),
+    "parse_error": (400, "The body is not a JSON object."),
+    "transcript_refused": (400, "The body carries `messages`, `history` or `context`."),
+    "attachment_missing": (400, "Upload that attachment, then send this again."),
+    "attachment_incomplete": (400, "The bytes do not match their length or hash. Send them again."),
+    "pairing_code_invalid": (400, "The code is wrong, used or expired."),
+    "unauthorized": (401, "The token is missing, wrong or revoked."),
+    "permission_denied": (403, "The login cookie came without its CSRF token."),
+    "not_found": (404, "There is no such route, or an id in it is not a UUID."),
+    "conversation_not_found": (404, "This account has no such conversation."),
+    "turn_not_found": (404, "No turn has arrived under that request id."),
+    "attachment_not_found": (404, "This account has no such attachment."),
+    "picture_not_found": (404, "The attachment has not been read as a picture."),
+    "context_not_found": (404, "No prompt has been built for this turn."),
+    "request_id_conflict": (409, "That request id belongs to a different message."),
+    "attachment_conflict": (409, "That id belongs to different bytes."),
+    "later_turn_answered": (409, "A later turn was answered with this one in view. Fork instead."),
+    "pins_too_large": (409, "The model's window has no room for another pin."),
+    "conversation_deleted": (410, "The conversation has been deleted."),
+    "turn_deleted": (410, "The turn arrived, and has been erased."),
+    "too_large": (413, "Past a limit, which the message names."),
+    "unsupported_media_type": (415, "Send `Content-Type: application/json`."),
+    "throttled": (429, "Too many wrong tries. Wait as long as `Retry-After` says."),
+    "busy": (503, "The database is busy or out of reach. Send it again."),
+    "disk_full": (503, "Nothing was stored. Send it again once there is room."),
+}
+
+CODES_FOR_IDS = {
+    "conversation_id": ("conversation_not_found", "conversation_deleted"),
+    "request_id": ("turn_not_found", "turn_deleted"),
+    "attachment_id": ("attachment_not_found",),
 }
 
 
+class ErrorDetailSerializer(serializers.Serializer[Any]):
+    code = serializers.CharField(help_text="For programs. It never changes.")
+    message = serializers.CharField(help_text="For people, in the language of `Accept-Language`.")
+
+
+class ErrorSerializer(serializers.Serializer[Any]):
+    error = ErrorDetailSerializer()
+
+
+def refusals(*codes: str) -> dict[str, tuple[str, ...]]:
+    """`extend_schema(extensions=refusals(...))`: the codes that do not follow from the route's shape."""
+    return {"x-refusals": codes}
+
+
 class AutoSchema(openapi.AutoSchema):
+    """Lists, under each status, the error codes that come with it."""
+
     def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
         operation = super().get_operation(*args, **kwargs)
         if operation:
-            operation["responses"]["default"] = {
-                "description": "An error.",
-                "content": {"application/json": {"schema": ERROR}},
-            }
+            by_status = defaultdict(list)
+            for code in dict.fromkeys([*operation.pop("x-refusals", ()), *self._usual_codes(operation)]):
+                status, meaning = CODES[code]
+                by_status[str(status)].append(f"* `{code}`: {meaning}")
+            described = {status: "\n".join(lines) for status, lines in sorted(by_status.items())}
+            for status, description in {**described, "default": "Any other error."}.items():
+                response = OpenApiResponse(ErrorSerializer, description)
+                operation["responses"][status] = self._get_response_for_code(response, status)  # type: ignore[no-untyped-call]
         return operation
+
+    def _usual_codes(self, operation: dict[str, Any]) -> list[str]:
+        parameters = operation.get("parameters", [])
+        codes = []
+        for name in (each["name"] for each in parameters if each["in"] == "path"):
+            codes += [*CODES_FOR_IDS.get(name, ()), "not_found"]
+        if any(each["in"] == "query" for each in parameters):
+            codes += ["invalid"]
+        if "application/json" in operation.get("requestBody", {}).get("content", {}):
+            codes += ["invalid", "parse_error", "too_large", "unsupported_media_type"]
+        if security := operation.get("security"):
+            codes += ["unauthorized"]
+        if self.method != "GET":
+            codes += ["permission_denied"] if {"cookieAuth": []} in (security or []) else []
+            codes += ["disk_full"]
+        if self.view.get_throttles():
+            codes += ["throttled"]
+        return [*codes, "busy"]
 
 
 class DeviceTokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
@@ -34,4 +97,20 @@ class DeviceTokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-unty
     name = "deviceToken"
 
     def get_security_definition(self, auto_schema: openapi.AutoSchema) -> dict[str, str]:
-        return {"type": "http", "scheme": "bearer"}
+        return {"type": "http", "scheme": "bearer", "description": "From `pippa token`, or from pairing."}
+
+
+def add_health(result: dict[str, Any], **context: Any) -> dict[str, Any]:
+    """A post-processing hook for the one route that is not DRF's."""
+    result["paths"]["/healthz"] = {
+        "get": {
+            "operationId": "health",
+            "tags": ["health"],
+            "description": "Needs no login.",
+            "responses": {
+                "200": {"description": "The engine takes turns."},
+                "503": {"description": "Its database is busy or out of reach."},
+            },
+        }
+    }
+    return result
