@@ -1,5 +1,113 @@
-"""The terminal client."""
+"""The terminal client. Each command imports its work when it runs, so that no other pays for it."""
+
+from pathlib import Path
+from typing import Annotated
+from uuid import UUID
 
 import typer
 
 commands = typer.Typer()
+outbox = typer.Typer(help="The messages that this terminal has not yet delivered.", no_args_is_help=True)
+commands.add_typer(outbox, name="outbox")
+
+Text = Annotated[str | None, typer.Argument(help="The message. Without it, standard input is read.")]
+MessageId = Annotated[str, typer.Argument(metavar="ID", help="Its request id, or the beginning of it.")]
+
+
+@commands.command()
+def pair(
+    url: Annotated[str, typer.Argument(help="The engine's address, such as https://pippa.example.net.")],
+    code: Annotated[str, typer.Argument(help="A pairing code from Pippa's settings.")],
+    name: Annotated[str, typer.Option(help="A name for this device. Default: the machine's.")] = "",
+) -> None:
+    """Pair this terminal with an engine."""
+    from outbox.terminal import device
+
+    device.pair(url, code, name)
+
+
+@commands.command()
+def ask(
+    text: Text = None,
+    conversation: Annotated[
+        UUID | None, typer.Option(metavar="ID", help="Go on with this conversation, or start it.")
+    ] = None,
+    attach: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A file to send with it, up to ten times.")
+    ] = None,
+    request_id: Annotated[
+        UUID | None, typer.Option(metavar="ID", help="The same id again is the same message.")
+    ] = None,
+    no_wait: Annotated[bool, typer.Option("--no-wait", help="Stop once the engine has it.")] = False,
+) -> None:
+    """Ask Pippa. The message is kept on this machine until she has it."""
+    from outbox.terminal import asking
+
+    asking.ask(text, conversation, attach or [], request_id, wait=not no_wait)
+
+
+@outbox.command()
+def status(as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False) -> None:
+    """List what is kept, and check it for damage. Needs no network."""
+    from outbox.terminal import listing
+
+    listing.show(as_json=as_json)
+
+
+@outbox.command()
+def drain(watch: Annotated[bool, typer.Option("--watch", help="Go on until interrupted.")] = False) -> None:
+    """Send what is kept, and report this outbox's health."""
+    from outbox.terminal import sending
+
+    if watch:
+        sending.for_ever()
+    else:
+        sending.once()
+
+
+@outbox.command()
+def retry(message: MessageId) -> None:
+    """Let the next drain try a refused message again."""
+    from outbox.terminal import remedies
+
+    remedies.retry(message)
+
+
+@outbox.command()
+def edit(message: MessageId, text: Text = None) -> None:
+    """Reword a refused message. It keeps its place and its files."""
+    from outbox.terminal import remedies
+
+    remedies.edit(message, text)
+
+
+@outbox.command()
+def send_as_new(message: MessageId) -> None:
+    """Move a refused message to a new conversation."""
+    from outbox.terminal import remedies
+
+    remedies.send_as_new(message)
+
+
+@outbox.command()
+def discard(message: MessageId) -> None:
+    """Delete a message and its files without sending it."""
+    from outbox.terminal import remedies
+
+    remedies.discard(message)
+
+
+@outbox.command()
+def reset(yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False) -> None:
+    """Start a new outbox in place of a sealed one, which is kept beside it."""
+    from outbox.terminal import remedies
+
+    remedies.reset(confirmed=yes)
+
+
+@outbox.command()
+def dismiss() -> None:
+    """End the notice about the last reset. The damaged copy stays."""
+    from outbox.terminal import remedies
+
+    remedies.dismiss()

@@ -1,0 +1,78 @@
+"""`turns.json`: plain JSON with one item a line, so that a person can rescue text from a damaged one."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Self
+
+from outbox.kit.errors import Damage, NewerFormat
+from outbox.kit.item import Item, canonical
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Whose a token is, as its engine says."""
+
+    engine_id: str
+    account_id: str
+    log_epoch: str
+
+    @property
+    def owner(self) -> str:
+        return f"{self.engine_id}/{self.account_id}"
+
+
+@dataclass(frozen=True)
+class Document:
+    items: tuple[Item, ...] = ()
+    identities: Mapping[str, Identity] = field(default_factory=dict)
+    """By the fingerprint of each token that has been in contact."""
+
+    @property
+    def files(self) -> set[str]:
+        return {attachment.file for item in self.items for attachment in item.attachments}
+
+    def adding(self, item: Item) -> Self:
+        return replace(self, items=(*self.items, item))
+
+    def swapping(self, old: Item, new: Item) -> Self:
+        return replace(self, items=tuple(new if item is old else item for item in self.items))
+
+    def without(self, old: Item) -> Self:
+        return replace(self, items=tuple(item for item in self.items if item is not old))
+
+
+def encode(document: Document) -> bytes:
+    identities = canonical({token: asdict(identity) for token, identity in document.identities.items()})
+    records = [item.record for item in document.items]
+    layout = b'{"version": %d,\n"checksum": "%s",\n"identities": %s,\n"items": [\n%s\n]}\n'
+    return layout % (VERSION, _checksum(identities, records).encode(), identities, b",\n".join(records))
+
+
+def decode(content: bytes) -> Document:
+    if not content.strip():
+        raise Damage("empty")
+    try:
+        stored = json.loads(content)
+    except (ValueError, RecursionError):
+        raise Damage("not_json") from None
+    try:
+        if stored["version"] > VERSION:
+            raise NewerFormat("A newer version of Pippa wrote this outbox. Upgrade, and it will open.")
+        checksum = _checksum(canonical(stored["identities"]), map(canonical, stored["items"]))
+        if (stored["version"], stored["checksum"]) != (VERSION, checksum):
+            raise Damage("bad_checksum")
+        return Document(
+            tuple(map(Item.from_record, stored["items"])),
+            {token: Identity(**identity) for token, identity in stored["identities"].items()},
+        )
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise Damage("wrong_shape") from None
+
+
+def _checksum(identities: bytes, records: Iterable[bytes]) -> str:
+    """Of the values and not of their layout, so an editor that only indents the file does no damage."""
+    return hashlib.sha256(b"\n".join([identities, *records])).hexdigest()

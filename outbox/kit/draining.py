@@ -1,0 +1,156 @@
+"""The drain. Whatever the network does:
+
+- An item leaves only on the engine's acknowledgement of that very turn.
+- It is marked as possibly gone before the network is touched, and is asked about before it is sent again.
+- It never overtakes an item of its own conversation, and never holds up another conversation for good.
+- Only the engine's definite refusal, or being turned away again and again, calls for a person.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum
+
+from outbox.kit.delivery import deliver, is_due, setback
+from outbox.kit.engine import PATIENCE_SECONDS, Engine, Failure, Json
+from outbox.kit.errors import NotHeld, NotSealed, Sealed
+from outbox.kit.item import Item, State
+from outbox.kit.status import Status
+from outbox.kit.store import Store
+
+
+class Outcome(StrEnum):
+    SEALED = "sealed"
+    UNPAIRED = "unpaired"
+    BUSY = "busy"
+    NEEDS_ATTENTION = "needs_attention"
+    WAITING = "waiting"
+    DONE = "done"
+
+
+@dataclass(frozen=True)
+class Drained:
+    outcome: Outcome
+    status: Status
+    delivered: tuple[Item, ...] = ()
+    failure: Failure | None = None
+    """The last thing that went wrong on the network."""
+    restored: bool = False
+    """The engine has been restored from a backup since the last contact, and may lack later turns."""
+
+
+def drain(
+    store: Store, engine: Engine, *, only_due: bool = False, patience: float = PATIENCE_SECONDS
+) -> Drained:
+    """One pass. It ignores backoff unless `only_due`, and waits `patience` seconds for a first answer."""
+    with store.folder.drain_lock() as alone:
+        if alone:
+            return _Pass(store, engine, only_due).run(patience)
+    status = store.status()
+    return Drained(Outcome.SEALED if status.seal else Outcome.BUSY, status)
+
+
+class _Pass:
+    def __init__(self, store: Store, engine: Engine, only_due: bool) -> None:
+        self.store = store
+        self.engine = engine
+        self.only_due = only_due
+        self.delivered: list[Item] = []
+        self.failure: Failure | None = None
+        self.restored = False
+        self.reported: Json | None = None
+        self.created: set[str] = set()
+
+    def run(self, patience: float) -> Drained:
+        with suppress(Sealed):
+            self.store.recover()
+            self.store.sweep()
+        try:
+            self.identify(patience)
+            self.report()
+            with suppress(Sealed):
+                self.deliver_all()
+            self.report()
+        except Failure as failure:
+            self.failure = failure
+        status = self.store.status()
+        return Drained(self.outcome(status), status, tuple(self.delivered), self.failure, self.restored)
+
+    def identify(self, patience: float) -> None:
+        try:
+            identity = self.engine.identify(patience)
+        except Failure as failure:
+            if failure.status == 401:
+                with suppress(Sealed):
+                    self.store.disown()
+            raise
+        with suppress(Sealed):
+            known = self.store.identity() or identity
+            if known.owner != identity.owner:
+                raise Failure("Another Pippa now answers at this address.", status=401)
+            self.restored = known.log_epoch != identity.log_epoch
+            self.store.introduce(identity)
+
+    def report(self) -> None:
+        """Report, unless the engine has this very report, and carry out the reset that it asks for."""
+        health = self.store.status().report()
+        if health == self.reported:
+            return
+        try:
+            seal_id = self.engine.report(health)
+        except Failure as failure:
+            if _ends_the_pass(failure):
+                raise
+            self.failure = self.failure or failure
+            return
+        self.reported = health
+        if seal_id and seal_id == health["seal_id"]:
+            with suppress(NotSealed):
+                self.store.reset(seal_id)
+            self.report()
+
+    def deliver_all(self) -> None:
+        set_back: set[str] = set()
+        while item := self.next_item(set_back):
+            # A person may discard it just before it is taken.
+            with suppress(NotHeld):
+                if not self.attempt(item):
+                    set_back.add(item.request_id)
+
+    def next_item(self, set_back: set[str]) -> Item | None:
+        now = self.store.clock()
+        ready = (
+            item
+            for item in self.store.status().heads()
+            if item.state is State.QUEUED and item.request_id not in set_back
+            if not self.only_due or is_due(item, now)
+        )
+        # Least tried first, so that one which ends every pass starves nobody.
+        return min(ready, key=lambda item: item.tries, default=None)
+
+    def attempt(self, item: Item) -> bool:
+        taken = self.store.update(item.request_id, state=State.SYNCING, may_have_gone=True)
+        try:
+            deliver(taken, self.store, self.engine, self.created, ask_first=item.may_have_gone)
+        except Failure as failure:
+            self.failure = failure
+            changes = setback(item, failure, self.store.clock(), reports_get_through=bool(self.reported))
+            self.store.update(item.request_id, **changes)
+            if _ends_the_pass(failure):
+                raise
+            return False
+        self.store.update(item.request_id, state=State.SYNCED)
+        self.delivered.append(self.store.retire(item.request_id))
+        return True
+
+    def outcome(self, status: Status) -> Outcome:
+        if status.seal:
+            return Outcome.SEALED
+        if self.failure and self.failure.status == 401:
+            return Outcome.UNPAIRED
+        if any(item.state is State.FAILED for item in status.items):
+            return Outcome.NEEDS_ATTENTION
+        return Outcome.WAITING if status.items else Outcome.DONE
+
+
+def _ends_the_pass(failure: Failure) -> bool:
+    return failure.silence or failure.status in (401, 429)

@@ -1,0 +1,96 @@
+"""A message in the outbox, and the limits that the engine will hold it to."""
+
+import json
+import re
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, Self
+from uuid import UUID
+
+from outbox.kit.errors import Invalid, TooLarge
+
+MEGABYTE = 1024 * 1024
+TEXT_BYTES = MEGABYTE
+ATTACHMENTS_PER_TURN = 10
+ATTACHMENT_BYTES = 50 * MEGABYTE
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    SYNCING = "syncing"
+    SYNCED = "synced"
+    FAILED = "failedNeedsAttention"
+
+
+@dataclass(frozen=True)
+class Attachment:
+    id: str
+    name: str
+    size: int
+    sha256: str
+    file: str
+    """The name of its copy in `files/`."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Item:
+    request_id: str
+    conversation_id: str
+    owner: str
+    text: str
+    attachments: tuple[Attachment, ...]
+    written_at: str
+    state: State = State.QUEUED
+    may_have_gone: bool = False
+    tries: int = 0
+    turned_away: int = 0
+    due_at: float = 0
+    problem: Problem | None = None
+
+    @cached_property
+    def record(self) -> bytes:
+        """Kept, because every change of one item writes all the others out again."""
+        return canonical(asdict(self))
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        nested = {
+            "state": State(record["state"]),
+            "attachments": tuple(Attachment(**each) for each in record["attachments"]),
+            "problem": record["problem"] and Problem(**record["problem"]),
+        }
+        return cls(**record | nested)
+
+
+def canonical(value: Any) -> bytes:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True).encode()
+
+
+def storable(text: str) -> str:
+    """The engine makes the same replacements, and its acknowledgement has to match."""
+    return re.sub("[\x00\ud800-\udfff]", "\ufffd", text)
+
+
+def checked_id(value: UUID | str) -> str:
+    try:
+        return str(UUID(str(value)))
+    except ValueError:
+        raise Invalid(f"{value!r} is not an id. Ids are UUIDs.") from None
+
+
+def checked_text(text: str, attachments: int) -> str:
+    text = storable(text)
+    if len(text.encode()) > TEXT_BYTES:
+        raise TooLarge("A message can hold 1 MB of text at most. Attach it as a file instead.")
+    if attachments > ATTACHMENTS_PER_TURN:
+        raise TooLarge("A message can carry 10 attachments at most.")
+    if not text.strip() and not attachments:
+        raise Invalid("A message needs text or an attachment.")
+    return text

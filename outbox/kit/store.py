@@ -1,0 +1,232 @@
+"""The store. Whatever fails, and wherever the power goes:
+
+- A message is accepted by one atomic write, made once its files are on disk. `enqueue` returns after it.
+- No record refers to a missing file: a file is deleted only after a document without it has been synced.
+- What does not decode and verify is sealed, never mended or emptied. A reset moves it aside unchanged.
+
+Any number of threads and processes may share a folder.
+"""
+
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from outbox.kit import owners
+from outbox.kit.disk import Disk
+from outbox.kit.document import Document, Identity
+from outbox.kit.errors import NotHeld, NotSealed, Sealed, WrongState
+from outbox.kit.files import Source
+from outbox.kit.folder import Folder
+from outbox.kit.item import Attachment, Item, State, checked_id, checked_text
+from outbox.kit.status import Status
+
+Id = uuid.UUID | str
+
+AFRESH: dict[str, Any] = {"state": State.QUEUED, "problem": None, "tries": 0, "turned_away": 0, "due_at": 0}
+
+
+class Store:
+    """The outbox in `folder`, as the holder of `token` sees it. Making one is a launch."""
+
+    def __init__(
+        self,
+        folder: Path | str,
+        token: str,
+        *,
+        disk: Disk | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self.folder = Folder(Path(folder).expanduser().absolute(), disk or Disk())
+        self.clock = clock
+        self._token = owners.fingerprint(token)
+        if any(item.state in (State.SYNCING, State.SYNCED) for item in self.status().items):
+            with self.folder.drain_lock() as alone, suppress(Sealed):
+                if alone:
+                    self.recover()
+
+    def status(self) -> Status:
+        while True:
+            with suppress(Sealed), self.folder.opened() as document:
+                items = owners.owned(document, self._token)
+                return Status(items, None, self.folder.seals.notice(), len(document.items) - len(items))
+            with self.folder.locked():
+                # No seal means that another process has reset the store between the two locks.
+                if seal := self.folder.seals.current():
+                    return Status(seal=seal)
+
+    def items(self) -> list[Item]:
+        """Unlike `status`, this raises if the store is sealed."""
+        with self.folder.opened() as document:
+            return owners.owned(document, self._token)
+
+    def enqueue(
+        self,
+        text: str,
+        *,
+        conversation_id: Id | None = None,
+        attachments: Sequence[Source] = (),
+        request_id: Id | None = None,
+    ) -> Item:
+        """Commit a message, or return the one held under `request_id`. The originals are not needed again."""
+        request_id = checked_id(request_id or uuid.uuid4())
+        conversation_id = checked_id(conversation_id or _new_conversation(request_id))
+        text = checked_text(text, len(attachments))
+        with self.folder.opened() as document:
+            if held := self._find(document, request_id):
+                # Whoever wrote it may have been killed before the sync.
+                self.folder.save(document)
+                return held
+            with self.folder.all_or_nothing(document):
+                copies = self.folder.files.copy_in(attachments, request_id)
+                owner, now = owners.owner(document, self._token), self._now().isoformat(timespec="seconds")
+                item = Item(request_id, conversation_id, owner, text, copies, now)
+                self.folder.save(document.adding(item))
+            return item
+
+    # A person's remedies
+
+    def retry(self, request_id: Id) -> Item:
+        with self.folder.opened() as document:
+            item = self._at_rest(document, request_id)
+            return self._swap(document, item, **AFRESH)
+
+    def edit(self, request_id: Id, text: str, *, new_id: Id | None = None) -> Item:
+        """Reword a refused message. It keeps its place and its files, under a new id."""
+        with self.folder.opened() as document:
+            item = self._refused(document, request_id)
+            return self._reissue(document, item, new_id, text=checked_text(text, len(item.attachments)))
+
+    def send_as_new(
+        self, request_id: Id, *, new_id: Id | None = None, conversation_id: Id | None = None
+    ) -> Item:
+        """Move a refused message to a new conversation, under a new id."""
+        conversation_id = checked_id(conversation_id or uuid.uuid4())
+        with self.folder.opened() as document:
+            item = self._refused(document, request_id)
+            return self._reissue(document, item, new_id, conversation_id=conversation_id)
+
+    def discard(self, request_id: Id) -> Item:
+        with self.folder.opened() as document:
+            return self._retire(document, self._at_rest(document, request_id))
+
+    def reset(self, seal_id: str) -> Path:
+        """Start a new outbox, if this one bears that seal. Returns where the damaged one now is."""
+        with self.folder.locked():
+            seal = self.folder.seals.current()
+            if seal is None or seal.id != seal_id:
+                raise NotSealed("The outbox does not bear that seal, so it was left alone.")
+            copy = self.folder.seals.reset(seal, self._now())
+        self.status()
+        return copy
+
+    def dismiss_reset_notice(self) -> None:
+        with self.folder.locked():
+            self.folder.seals.dismiss_notice()
+
+    def verify(self) -> None:
+        """Read every attachment back now, as the drain would before its upload. Damage seals the store."""
+        with suppress(Sealed), self.folder.opened() as document:
+            for item in document.items:
+                for attachment in item.attachments:
+                    self.folder.files.read(attachment)
+
+    def sweep(self) -> None:
+        """Delete the files that no record refers to."""
+        with self.folder.opened() as document:
+            if orphans := self.folder.files.names() - document.files:
+                # The write that dropped their record may not have been synced, or its sync may have failed.
+                self.folder.save(document)
+                self.folder.files.remove(orphans)
+
+    # Whose it is
+
+    def identity(self) -> Identity | None:
+        with self.folder.opened() as document:
+            return document.identities.get(self._token)
+
+    def introduce(self, identity: Identity) -> None:
+        """The engine has said whose the token is."""
+        self._rewrite(lambda document: owners.introduced(document, self._token, identity))
+
+    def disown(self) -> None:
+        """The engine does not know the token."""
+        self._rewrite(lambda document: owners.disowned(document, self._token))
+
+    # For the holder of the drain lock
+
+    def recover(self) -> None:
+        """Pick up after a drain that died. What it left `syncing` is already marked `may_have_gone`."""
+        for item in self.status().items:
+            if item.state is State.SYNCING:
+                self.update(item.request_id, state=State.QUEUED)
+            elif item.state is State.SYNCED:
+                self.retire(item.request_id)
+
+    def update(self, request_id: str, **changes: Any) -> Item:
+        with self.folder.opened() as document:
+            return self._swap(document, self._held(document, request_id), **changes)
+
+    def retire(self, request_id: str) -> Item:
+        with self.folder.opened() as document:
+            return self._retire(document, self._held(document, request_id))
+
+    def read(self, item: Item, attachment: Attachment) -> bytes:
+        with self.folder.opened() as document:
+            self._held(document, item.request_id)
+            return self.folder.files.read(attachment)
+
+    def _retire(self, document: Document, item: Item) -> Item:
+        self.folder.save(document.without(item))
+        # What cannot be deleted now is an orphan, for a later sweep.
+        with suppress(OSError):
+            self.folder.files.remove(attachment.file for attachment in item.attachments)
+        return item
+
+    def _reissue(self, document: Document, item: Item, new_id: Id | None, **changes: Any) -> Item:
+        request_id = checked_id(new_id or uuid.uuid4())
+        if self._find(document, request_id):
+            raise WrongState(f"The outbox already holds a message {request_id}.")
+        return self._swap(document, item, request_id=request_id, may_have_gone=False, **AFRESH, **changes)
+
+    def _swap(self, document: Document, item: Item, **changes: Any) -> Item:
+        changed = replace(item, **changes)
+        self.folder.save(document.swapping(item, changed))
+        return changed
+
+    def _rewrite(self, change: Callable[[Document], Document]) -> None:
+        with self.folder.opened() as document:
+            if (changed := change(document)) != document:
+                self.folder.save(changed)
+
+    def _find(self, document: Document, request_id: str) -> Item | None:
+        return Status(owners.owned(document, self._token)).find(request_id)
+
+    def _held(self, document: Document, request_id: Id) -> Item:
+        if item := self._find(document, checked_id(request_id)):
+            return item
+        raise NotHeld(f"The outbox holds no message {request_id}.")
+
+    def _at_rest(self, document: Document, request_id: Id) -> Item:
+        item = self._held(document, request_id)
+        if item.state in (State.SYNCING, State.SYNCED):
+            raise WrongState("That message is being sent at this moment.")
+        return item
+
+    def _refused(self, document: Document, request_id: Id) -> Item:
+        item = self._held(document, request_id)
+        if item.state is not State.FAILED:
+            raise WrongState("Only a refused message can be changed. This one may have arrived already.")
+        return item
+
+    def _now(self) -> datetime:
+        return datetime.fromtimestamp(self.clock(), UTC)
+
+
+def _new_conversation(request_id: str) -> uuid.UUID:
+    """Derived, so that the same request enqueued again after its delivery is still the same request."""
+    return uuid.uuid5(uuid.UUID(request_id), "conversation")

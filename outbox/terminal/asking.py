@@ -1,0 +1,96 @@
+"""`pippa ask`: commit, drain, and print the answer."""
+
+import sys
+from pathlib import Path
+from uuid import UUID
+
+import charset_normalizer
+
+from outbox.kit import Drained, Engine, Failure, Item, Outcome, State, drain_in_turn, follow
+from outbox.kit.engine import Json
+from outbox.kit.errors import Invalid, TooLarge
+from outbox.kit.item import TEXT_BYTES
+from outbox.terminal import device
+from outbox.terminal.speech import Exit, leave, news, say
+from outbox.terminal.waiting import WaitingLine
+
+MOST_INPUT_BYTES = 4 * TEXT_BYTES
+"""No encoding spends more than four bytes on a character."""
+ENCODINGS = ["utf_8", "utf_16", "utf_32"]
+"""Only those that say what they are. A message is too short to guess from: "£5" would be read as Big5."""
+
+
+def ask(
+    text: str | None, conversation: UUID | None, attach: list[Path], request_id: UUID | None, *, wait: bool
+) -> None:
+    with device.connected() as (store, engine):
+        text = standard_input() if text is None else text
+        item = store.enqueue(text, conversation_id=conversation, attachments=attach, request_id=request_id)
+        try:
+            with WaitingLine() as line:
+                drained = drain_in_turn(store, engine)
+                arrived = not drained.status.seal and not drained.status.find(item.request_id)
+                ending = _follow(engine, item, line) if arrived and wait else None
+        except KeyboardInterrupt:
+            say(f"Your message is kept. To see its answer, ask again with --request-id {item.request_id}")
+            raise
+    if isinstance(ending, dict) and ending["answer"] and not line.drawn:
+        print(ending["answer"], flush=True)
+    for sentence in news(drained):
+        say(sentence)
+    if conversation is None and sys.stderr.isatty():
+        say(f"To go on: pippa ask --conversation {item.conversation_id}")
+    if not arrived:
+        leave(*_why_it_is_kept(item, drained))
+    if ending is not None:
+        leave(*_how_it_ended(item, ending))
+
+
+def standard_input() -> str:
+    if sys.stdin is None:
+        return ""
+    if sys.stdin.isatty():
+        say("Write your message, then press Ctrl-D on a line of its own.")
+    content = sys.stdin.buffer.read(MOST_INPUT_BYTES + 1)
+    if len(content) > MOST_INPUT_BYTES:
+        raise TooLarge("A message can hold 1 MB of text at most. Attach it as a file instead.")
+    decoded = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS).best()
+    if decoded is None:
+        raise Invalid("Standard input is not UTF-8 text. Convert it with iconv, or send it with --attach.")
+    return str(decoded)
+
+
+def _follow(engine: Engine, item: Item, line: WaitingLine) -> Json | Failure:
+    try:
+        for event in follow(engine, item.request_id):
+            line.show(event)
+    except Failure as failure:
+        return failure
+    return event.data
+
+
+def _why_it_is_kept(item: Item, drained: Drained) -> tuple[Exit, str]:
+    held = drained.status.find(item.request_id)
+    if held is None or held.state is State.FAILED or drained.outcome is Outcome.UNPAIRED:
+        return Exit.REFUSED, ""
+    if refused := drained.status.waits_for(held):
+        return Exit.REFUSED, f"I'm holding this one until {refused.request_id[:8]}, before it, is settled."
+    cause = drained.failure or "Another process is sending from this outbox."
+    return Exit.OUT_OF_REACH, (
+        f"I'm holding this until we're connected. {cause}\n"
+        "It goes with your next `pippa ask`, or with `pippa outbox drain`."
+    )
+
+
+def _how_it_ended(item: Item, ending: Json | Failure) -> tuple[Exit, str]:
+    if isinstance(ending, Failure):
+        if ending.status in (401, 410):
+            return Exit.REFUSED, str(ending)
+        return Exit.OUT_OF_REACH, (
+            f"Pippa has your message, but her answer did not come through. {ending}\n"
+            f"To see it, ask again with --request-id {item.request_id}"
+        )
+    if ending["error"]:
+        return Exit.REFUSED, ending["error"]["message"]
+    cut_short = {"cancelled": ["The answer was stopped."], "erased": ["That message has been erased."]}
+    return Exit.DELIVERED, "\n".join([*ending["notices"], *cut_short.get(ending["status"], [])])

@@ -1,0 +1,66 @@
+"""The answer as it comes, above three breathing dots, a sentence, and the seconds once it is slow."""
+
+import sys
+import time
+from typing import Self
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.text import Text
+
+from outbox.kit.answers import Event
+from outbox.terminal.speech import printable
+
+SLOW_SECONDS = 3
+BREATH_SECONDS = 0.35
+
+
+class WaitingLine:
+    """Draws nothing unless standard output is a terminal."""
+
+    def __init__(self) -> None:
+        self.drawn = sys.stdout.isatty()
+        self._since = time.monotonic()
+        self._sentence = "I'm listening."
+        self._open_line = ""
+        self._console = Console(force_terminal=self.drawn, highlight=False)
+        self._live = Live(self, console=self._console, transient=True, refresh_per_second=12)
+
+    def __enter__(self) -> Self:
+        if self.drawn:
+            self._live.start(refresh=True)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self.drawn:
+            rest, self._open_line = self._open_line, ""
+            self._live.stop()
+            if rest:
+                self._print(rest)
+
+    def __rich__(self) -> Group:
+        elapsed = time.monotonic() - self._since
+        swelling = int(elapsed / BREATH_SECONDS) % 4
+        dots = "".join("•" if place == swelling else "·" for place in range(3))
+        seconds = f" {int(elapsed)}s" if elapsed >= SLOW_SECONDS else ""
+        line = Text.assemble((dots, "green"), (f" {self._sentence}{seconds}", "dim"))
+        written = Text(self._open_line).wrap(self._console, self._console.width) if self._open_line else []
+        # What scrolls off the top could not be drawn again.
+        return Group(*list(written)[-max(self._console.height - 3, 1) :], line)
+
+    def show(self, event: Event) -> None:
+        if not self.drawn:
+            return
+        match event.name:
+            case "activity":
+                self._sentence = printable(event.data["sentence"])
+            case "delta":
+                *closed, self._open_line = (self._open_line + printable(event.data["text"])).split("\n")
+                if closed:
+                    self._print("\n".join(closed))
+            case "restart":
+                self._open_line = ""
+                self._console.print("Let me start that again.", style="dim")
+
+    def _print(self, text: str) -> None:
+        self._console.print(Text(text), soft_wrap=True)
