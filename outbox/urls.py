@@ -1,5 +1,12 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from outbox import api, views
 
 app_name = "outbox"
 
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("outbox/", views.page, name="page"),
+    path("outbox/refresh", views.refresh, name="refresh"),
+    path("outbox/notice", views.notice, name="notice"),
+    path("api/devices/self/outbox", api.OwnOutbox.as_view()),
+]

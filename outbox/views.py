@@ -1,0 +1,26 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from conversations.backlog import backlog
+from conversations.web.access import desktop_view
+from outbox import health
+from pippa.accounts.models import Account
+
+
+@desktop_view("GET", "HEAD")
+def page(request: HttpRequest, account: Account) -> HttpResponse:
+    return render(request, "outbox/page.html", _health(account))
+
+
+@desktop_view("GET")
+def refresh(request: HttpRequest, account: Account) -> HttpResponse:
+    return render(request, "outbox/refresh.html", _health(account))
+
+
+@desktop_view("GET")
+def notice(request: HttpRequest, account: Account) -> HttpResponse:
+    return render(request, "outbox/notice_lines.html")
+
+
+def _health(account: Account) -> dict[str, object]:
+    return {"devices": health.devices_of(account), "backlog": backlog(account)}
