@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -12,12 +11,12 @@ from rest_framework.views import APIView
 
 from conversations import reading
 from conversations.api.turns import refuse_transcript
-from conversations.continuity import budget, prompt
+from conversations.continuity import budget, prompt, seen
 from conversations.continuity.parts import Kind
 from conversations.log.turns import check_question
 from pippa.accounts.authentication import account_of
 from pippa.api.parsing import TextField, parsed
-from pippa.errors import NotFound
+from pippa.api.schema import refusals
 
 
 class PartSerializer(serializers.Serializer[Any]):
@@ -25,11 +24,20 @@ class PartSerializer(serializers.Serializer[Any]):
     first_seq = serializers.IntegerField()
     last_seq = serializers.IntegerField()
     tokens = serializers.IntegerField()
+    text = serializers.CharField(
+        allow_null=True, help_text="Empty for `verbatim`. Null if it has been erased or written again since."
+    )
+    conversation_id = serializers.UUIDField(allow_null=True, help_text="Null if it has been deleted since.")
+    title = serializers.CharField()
+    elsewhere = serializers.BooleanField(help_text="Recalled from another conversation, whose seq it has.")
+    request_id = serializers.UUIDField(allow_null=True, help_text="Of a recalled or pinned turn.")
+    created_at = serializers.DateTimeField(allow_null=True, help_text="Of a recalled or pinned turn.")
 
 
 class ContextSerializer(serializers.Serializer[Any]):
     budget_tokens = serializers.IntegerField()
     used_tokens = serializers.IntegerField()
+    turn_count = serializers.IntegerField(help_text="How many turns came before the question.")
     parts = PartSerializer(many=True)
     yielded = serializers.ListField(
         child=serializers.CharField(), help_text="What gave way for lack of room."
@@ -50,17 +58,17 @@ class DraftSerializer(serializers.Serializer[Any]):
 
 
 class TurnContext(APIView):
-    @extend_schema(responses=ContextSerializer)
+    @extend_schema(responses=ContextSerializer, extensions=refusals("context_not_found"))
     def get(self, request: Request, request_id: UUID) -> Response:
         """The parts of the prompt behind the answer on show."""
         turn = reading.turn(account_of(request), request_id)
-        if turn.reply is None or not turn.reply.context:
-            raise NotFound("context_not_found", _("Pippa has built no prompt for this message."))
-        return Response(ContextSerializer(turn.reply.context).data)
+        return Response(ContextSerializer(seen.behind(turn)).data)
 
 
 class Preview(APIView):
-    @extend_schema(request=DraftSerializer, responses=PreviewSerializer)
+    @extend_schema(
+        request=DraftSerializer, responses=PreviewSerializer, extensions=refusals("transcript_refused")
+    )
     def post(self, request: Request, conversation_id: UUID) -> Response:
         """The prompt that this question would get. Stores nothing and waits for no model."""
         refuse_transcript(request.data)
@@ -68,4 +76,5 @@ class Preview(APIView):
         check_question(text)
         conversation = reading.conversation(account_of(request), conversation_id)
         built = prompt.for_next_question(conversation, text, budget.for_conversation(conversation))
-        return Response(PreviewSerializer({**built.describe(), "messages": built.messages}).data)
+        context = seen.spelled_out(conversation, conversation.turn_count + 1, built.describe())
+        return Response(PreviewSerializer({**vars(context), "messages": built.messages}).data)

@@ -19,7 +19,14 @@ def current(conversation: Conversation) -> QuerySet[Summary]:
 
 def part_for(summary: Summary) -> Part:
     text = f"[Summary of turns {summary.first_seq}-{summary.last_seq}]\n{summary.text}\n\n"
-    return Part(Kind.SUMMARY, summary.first_seq, summary.last_seq, tokens.estimate(text), text, summary.pk)
+    return Part(
+        Kind.SUMMARY,
+        summary.first_seq,
+        summary.last_seq,
+        tokens.estimate(text),
+        text,
+        {"summary_id": summary.pk},
+    )
 
 
 def summaries(conversation: Conversation, before_seq: int, room: int) -> list[Part]:
@@ -53,6 +60,7 @@ def complete(conversation: Conversation, chosen: list[Part], tail_start: int, ro
 
 def digest(conversation: Conversation, seqs: range, room: int) -> Part:
     """The openings of evenly spaced turns, the first among them."""
+    origin = {"room": room}
     lines = [f"[Excerpts of turns {seqs[0]}-{seqs[-1]}]\n"]
     room -= tokens.estimate(lines[0]) + 1
     count = min(len(seqs), room // EXCERPT_TOKENS, MOST_EXCERPTS)
@@ -64,4 +72,4 @@ def digest(conversation: Conversation, seqs: range, room: int) -> Part:
         for exchange in exchanges.read(sampled.order_by("seq"), room=each):
             lines += [f"{tokens.head(exchange.quoted(), each)}\n"] if exchange.question else []
     text = "".join(lines) + "\n"
-    return Part(Kind.DIGEST, seqs[0], seqs[-1], tokens.estimate(text), text)
+    return Part(Kind.DIGEST, seqs[0], seqs[-1], tokens.estimate(text), text, origin)

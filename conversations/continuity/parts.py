@@ -1,8 +1,9 @@
 """The list of what went into a prompt, and the invariant that every prompt is held to."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 
 class Kind(StrEnum):
@@ -24,7 +25,8 @@ class Part:
     tokens: int
     text: str = ""
     """As it stands in the prompt. The tail has none, because it is sent as messages."""
-    summary_id: int | None = None
+    origin: dict[str, Any] = field(default_factory=dict)
+    """What is stored in place of the text, so that it can be read again for as long as it is not erased."""
 
 
 class BrokenPrompt(Exception):

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from conversations.continuity import cover, exchanges, pictures, replay, tokens
+from conversations.continuity import cover, exchanges, pictures, recalled, replay, tokens
 from conversations.continuity.budget import Budget
 from conversations.continuity.exchanges import Exchange
 from conversations.continuity.parts import BrokenPrompt, Part, check_coverage
@@ -46,7 +46,7 @@ class Prompt:
                     "first_seq": part.first_seq,
                     "last_seq": part.last_seq,
                     "tokens": self.budget.in_model_tokens(part.tokens),
-                    **({"summary_id": part.summary_id} if part.summary_id else {}),
+                    **part.origin,
                 }
                 for part in self.parts
             ],
@@ -55,11 +55,11 @@ class Prompt:
 
 def for_turn(turn: Turn, budget: Budget) -> Prompt:
     [exchange] = exchanges.read(Turn.objects.filter(pk=turn.pk))
-    return build(turn.conversation, turn.seq, exchange.question, budget)
+    return build(turn.conversation, turn.seq, exchange.question, budget, typed=turn.text)
 
 
 def for_next_question(conversation: Conversation, question: str, budget: Budget) -> Prompt:
-    return build(conversation, conversation.turn_count + 1, question, budget)
+    return build(conversation, conversation.turn_count + 1, question, budget, typed=question)
 
 
 def system_text(conversation: Conversation, budget: Budget) -> str:
@@ -71,7 +71,8 @@ def system_text(conversation: Conversation, budget: Budget) -> str:
     )
 
 
-def build(conversation: Conversation, seq: int, question: str, budget: Budget) -> Prompt:
+def build(conversation: Conversation, seq: int, question: str, budget: Budget, *, typed: str) -> Prompt:
+    """`question` is what the person `typed`, with the text of its attachments."""
     system = system_text(conversation, budget)
     images, notices = pictures.in_view(conversation, seq, budget)
     now = timezone.now().astimezone(conversation.account.zone)
@@ -81,17 +82,20 @@ def build(conversation: Conversation, seq: int, question: str, budget: Budget) -
     room = budget.total - system_tokens - tokens.estimate(heading) - tokens.MESSAGE_OVERHEAD
     room -= pictures.TOKENS * sum(map(len, images.values()))
     if tokens.estimate(question) > room - cover.LEAST_DIGEST:
-        excerpt_room = min(room * 3 // 4, room - cover.LEAST_DIGEST) - tokens.estimate(EXCERPTS_NOTE)
+        excerpt_room = min(room // 2, room - cover.LEAST_DIGEST) - tokens.estimate(EXCERPTS_NOTE)
         question = EXCERPTS_NOTE + tokens.excerpts(question, excerpt_room)
         notices.append("excerpts")
     room -= tokens.estimate(question)
 
     earlier = replay.choose(conversation, seq, budget, room=room, system=system_tokens)
+    room -= sum(part.tokens for part in earlier.parts)
+    recall = recalled.choose(conversation, seq, typed, earlier, room=room, excerpts="excerpts" in notices)
     messages = [
         Message("system", (system + "".join(part.text for part in earlier.quoted)).rstrip()),
-        *_dialogue(earlier.tail, heading + question, images, seq),
+        *_dialogue(earlier.tail, recall.text + heading + question, images, seq),
     ]
-    prompt = Prompt(messages, earlier.parts, _size(messages), budget, earlier.yielded, notices)
+    yielded = ["recall"] * recall.yielded + earlier.yielded
+    prompt = Prompt(messages, [*earlier.parts, *recall.parts], _size(messages), budget, yielded, notices)
     check_coverage(prompt.parts, seq)
     if prompt.tokens > budget.total:
         raise BrokenPrompt(f"The prompt for turn {seq} takes {prompt.tokens} of {budget.total} tokens.")

@@ -10,6 +10,7 @@ from conversations import limits, reading
 from conversations.recall import search
 from pippa.accounts.authentication import account_of
 from pippa.api.parsing import IdField, TextField, parsed
+from pippa.api.schema import refusals
 
 
 class SearchQuerySerializer(serializers.Serializer[Any]):
@@ -33,7 +34,11 @@ class SearchResultsSerializer(serializers.Serializer[Any]):
 
 
 class Search(APIView):
-    @extend_schema(parameters=[SearchQuerySerializer], responses=SearchResultsSerializer)
+    @extend_schema(
+        parameters=[SearchQuerySerializer],
+        responses=SearchResultsSerializer,
+        extensions=refusals("conversation_not_found", "conversation_deleted"),
+    )
     def get(self, request: Request) -> Response:
         """The turns that hold all of these words: those with the phrase as typed first, then the newest."""
         account, asked = account_of(request), parsed(SearchQuerySerializer, request.query_params)

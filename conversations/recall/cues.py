@@ -8,6 +8,8 @@ from conversations.recall import dates, english, korean, words
 MOST = 32
 END_CHARACTERS = 400
 """Of a long message, the question is at one end or the other."""
+TELLING = 0.5
+"""A cue of this weight or more is a word of the question, not a fragment or a hint."""
 PREFIX_WEIGHT = 0.3
 DATE_WEIGHT = 0.7
 ENOUGH_WORDS = 4
@@ -38,6 +40,12 @@ def of(question: str, before: Sequence[str] = ()) -> Cues:
         for term, own_weight in _own(text).items():
             cues.setdefault(term, own_weight * weight * lacking**2)
     return {term: cues[term] for term in sorted(cues, key=cues.__getitem__, reverse=True)[:MOST]}
+
+
+def in_full(question: str, before: Sequence[str]) -> str:
+    """The question for an embedding model: with the one before it, if it says nothing by itself."""
+    leans = before and sum(_own(question).values()) < 1
+    return ends_of(f"{before[0]}\n{question}" if leans else question)
 
 
 def _own(text: str) -> Cues:

@@ -6,7 +6,9 @@ from datetime import date, timedelta
 _MONTHS = "january february march april may june july august september october november december"
 _NUMBERS = {name: number for number, name in enumerate(_MONTHS.split(), start=1)}
 # "May" is a month only beside a number or after a preposition.
-_MONTH = "|".join(name for name in _NUMBERS if name != "may") + r"|may(?= \d)|(?:(?<=\d )|(?<=in |of |th ))may"
+_MONTH = (
+    "|".join(name for name in _NUMBERS if name != "may") + r"|may(?= \d)|(?:(?<=\d )|(?<=in |of |th ))may"
+)
 _WRITTEN = [
     re.compile(r"\b(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)\b"),
     re.compile(r"(?:(?P<year>\d{4})[년年] ?)?(?P<month>\d\d?)[월月](?: ?(?P<day>\d\d?)[일日])?"),

@@ -1,48 +1,127 @@
-"""Which passages bear on a question. The work is bounded by the question, not by the log."""
+"""Which passages bear on a question, by its words, by its meaning, and by standing next to those that do."""
 
 import heapq
-import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from itertools import combinations
+from collections.abc import Callable, Sequence
+
+from django.db.models import Sum
 
 from conversations.models import Conversation
-from conversations.recall import cues as cueing
-from conversations.recall import fulltext, keys, meaning, words
-from conversations.recall.cues import Cues
-from conversations.recall.models import Passage
+from conversations.recall import cues, fulltext, keys, matching, meaning
+from conversations.recall.matching import Match, Scope
 
-COMMON = 200
-SEEDS = 40
-NEIGHBOURS = {-4:0.1, -3:0.1, -2: 0.3, -1: 0.3, 1: 0.3, 2: 0.3, 3:0.1, 4:0.1}
-REACH = 2
-LENGTH_POWER = 0
+MOST = 80
+"""More passages than any prompt has room for."""
+NEIGHBOURS = {1: 0.6, -1: 0.45, 2: 0.45, -2: 0.45, 3: 0.2, -3: 0.2, 4: 0.2, -4: 0.2}
+"""The share of a passage's score that goes to the message this many after it."""
+NEXT_PIECE = 0.45
 MEANING_WEIGHT = 0.5
+MOST_BY_MEANING = 60
+ELSEWHERE_WEIGHT = 0.7
+SURE_BY_WORDS, SURE_BY_MEANING = 3, 2
+
+Scores = dict[int, float]
 
 
-@dataclass(frozen=True, slots=True)
-class Hit:
-    key: int
-    file_name: str
-    said_at: datetime
-    text: str
+def draws_on_others(conversation: Conversation) -> bool:
+    return conversation.account.recall_across and not conversation.kept_apart
 
 
-def rank(conversation, question, before, *, wanted):
-    cues = cueing.of(question, before)
-    scope = fulltext.conversation_scope(conversation.pk)
-    size = 2 * conversation.turn_count
-    postings = dict(zip(cues, fulltext.holding(scope, [[term] for term in cues], most=COMMON)))
-    weights = {term: cues[term] * math.log(1 + (size - len(k) + .5) / (len(k) + .5)) for term, k in postings.items() if k and len(k)<size}
-    rough = defaultdict(float)
-    for term, weight in weights.items():
-        for key in postings[term]:
-            if wanted(key):
-                rough[key] += weight
-    seeds = heapq.nlargest(SEEDS, rough, key=rough.__getitem__)
-    near = {key + step * keys.MESSAGE for key in seeds for step in range(-REACH, REACH + 1)}
-    score = {key: rough.get(key, 0) + sum(w * rough.get(key + s * keys.MESSAGE, 0) for s, w in NEIGHBOURS.items()) for key in near if wanted(key)}
-    rows = Passage.objects.filter(pk__in=score).values_list("pk", "file_name", "said_at", "text")
-    return sorted((Hit(*row) for row in rows), key=lambda hit: -score[hit.key])
+def rank(
+    conversation: Conversation,
+    question: str,
+    before: Sequence[str],
+    *,
+    turns: int,
+    wanted: Callable[[int], bool],
+) -> list[int]:
+    """Keys, best first. Some name a neighbour that does not exist.
+
+    `before` is what a short question may lean on. The conversation is taken to end after `turns` turns,
+    and `wanted` says which of those may be returned.
+    """
+    across = draws_on_others(conversation)
+    closed = _closed(conversation) if across else set()
+
+    def allowed(key: int) -> bool:
+        source = keys.conversation_id(key)
+        return wanted(keys.seq(key)) if source == conversation.pk else source not in closed
+
+    sought = cues.of(question, before)
+    unsaid = range(keys.of_turn(conversation.pk, turns + 1), keys.of_turn(conversation.pk + 1, 0))
+    here = Scope(fulltext.conversation_scope(conversation.pk), turns, unsaid)
+    matches = matching.find(here, sought) + (_elsewhere(conversation, here, sought) if across else [])
+    scores = _by_words(matches, allowed)
+    cosines = meaning.nearest(conversation, cues.in_full(question, before), across=across)
+    close = _best({key: cosine for key, cosine in cosines.items() if allowed(key)}, MOST_BY_MEANING)
+
+    # However many passages share its commoner words, the best for each of a question's rarest has a place.
+    telling = sorted((match for match in matches if match.is_telling), key=lambda match: -match.weight)
+    holders = [held for match in telling if (held := match.keys & scores.keys())][:SURE_BY_WORDS]
+    sure = [max(held, key=lambda key: (scores[key], key)) for held in holders] + close[:SURE_BY_MEANING]
+
+    for key, closeness in _stretched(close, cosines).items():
+        scores[key] += MEANING_WEIGHT * closeness
+    ranked = _best(_with_neighbours(scores, allowed), 2 * MOST)
+    return list(dict.fromkeys([*ranked[:1], *sure, *ranked]))
+
+
+def _closed(conversation: Conversation) -> set[int]:
+    others = Conversation.objects.filter(account=conversation.account_id)
+    return set(others.exclude(state=Conversation.State.OPEN, kept_apart=False).values_list("pk", flat=True))
+
+
+def _elsewhere(conversation: Conversation, here: Scope, sought: cues.Cues) -> list[Match]:
+    others = Conversation.objects.filter(account=conversation.account_id).exclude(pk=conversation.pk)
+    turns = here.turns + others.aggregate(turns=Sum("turn_count", default=0))["turns"]
+    scope = Scope(
+        fulltext.account_scope(conversation.account_id), turns, here.unsaid, is_one_conversation=False
+    )
+    return [
+        Match(
+            match.weight * ELSEWHERE_WEIGHT,
+            match.is_telling,
+            {key for key in match.keys if keys.conversation_id(key) != conversation.pk},
+        )
+        for match in matching.find(scope, sought)
+    ]
+
+
+def _by_words(matches: list[Match], allowed: Callable[[int], bool]) -> defaultdict[int, float]:
+    """From 0 to 1."""
+    sums: defaultdict[int, float] = defaultdict(float)
+    for match in matches:
+        for key in match.keys:
+            sums[key] += match.weight
+    kept = {key: weight for key, weight in sums.items() if allowed(key)}
+    top = max(kept.values(), default=1)
+    return defaultdict(float, {key: weight / top for key, weight in kept.items()})
+
+
+def _stretched(close: list[int], cosines: Scores) -> Scores:
+    """Each model has its own range of cosines, so the closest is made 1 and the last 0."""
+    if not close:
+        return {}
+    top, bottom = cosines[close[0]], cosines[close[-1]]
+    return {key: (cosines[key] - bottom) / (top - bottom) for key in close if cosines[key] > bottom}
+
+
+def _with_neighbours(scores: Scores, allowed: Callable[[int], bool]) -> Scores:
+    """An answer often lacks the words of the question that drew it out. Squaring favours full matches."""
+    own = {key: scores[key] ** 2 for key in _best(scores, MOST)}
+    lent: defaultdict[int, float] = defaultdict(float)
+    for key, score in own.items():
+        shares = {key + 1: NEXT_PIECE}
+        if keys.piece(key):
+            shares[key - 1] = NEXT_PIECE
+        else:
+            shares |= {key + step * keys.MESSAGE: share for step, share in NEIGHBOURS.items()}
+        for neighbour, share in shares.items():
+            if keys.conversation_id(neighbour) == keys.conversation_id(key):
+                lent[neighbour] = max(lent[neighbour], share * score)
+    return {key: scores.get(key, 0) ** 2 + lent[key] for key in {*own, *lent} if allowed(key)}
+
+
+def _best(scores: Scores, count: int) -> list[int]:
+    """Of equals, the later first."""
+    return heapq.nlargest(count, scores, key=lambda key: (scores[key], key))

@@ -1,0 +1,1 @@
+"""How well recall finds things, and what it costs, through the real prompt builder."""

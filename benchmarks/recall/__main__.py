@@ -1,0 +1,52 @@
+import os
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import django
+import typer
+
+from benchmarks.rig import print_table
+from tests.support.environment import BLANK
+from tests.support.model_server import ModelServer
+from tests.support.services import PostgreSQL
+
+
+def main(
+    locomo: Annotated[
+        Path | None, typer.Argument(exists=True, file_okay=False, help="conv-N.jsonl and conv-N.probes.jsonl")
+    ] = None,
+    postgresql: Annotated[bool, typer.Option(help="Use a throwaway PostgreSQL in place of SQLite.")] = False,
+    embeddings: Annotated[str, typer.Option(help="Measure LoCoMo alone, with this embedding model.")] = "",
+    scroll_up: Annotated[str, typer.Option(help="Run the scroll-up test alone, with this model.")] = "",
+) -> None:
+    """Measure recall in a throwaway installation."""
+    with ExitStack() as stack:
+        os.environ.update(
+            BLANK,
+            DJANGO_SETTINGS_MODULE="pippa.settings",
+            PIPPA_DATA_DIR=stack.enter_context(tempfile.TemporaryDirectory(prefix="pippa-benchmark-")),
+            DATABASE_URL=stack.enter_context(PostgreSQL()).url() if postgresql else "",
+            PIPPA_EMBEDDINGS=embeddings,
+        )
+        django.setup()
+        from django.db import connection
+
+        from benchmarks.recall import bench, cost, evidence, facts, scrolling
+
+        stack.callback(getattr(connection, "close_pool", connection.close))
+        model = stack.enter_context(ModelServer())
+        bench.prepare(model)
+        rows = []
+        if scroll_up:
+            rows += scrolling.measure(scroll_up)
+        elif locomo:
+            rows += evidence.measure(locomo)
+        if not scroll_up and not embeddings:
+            rows += [*facts.measure(), *cost.repeated_share(), *cost.added_time()]
+        print(f"\n{connection.display_name}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}\n")
+        print_table(["", "measured", "target"], rows)
+
+
+typer.run(main)

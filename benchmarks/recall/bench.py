@@ -1,0 +1,78 @@
+"""The installation that recall is measured in. Its summariser fills its room and keeps nothing."""
+
+import json
+import re
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from django.conf import settings
+from django.core.management import call_command
+
+from conversations import jobs
+from conversations.archive.intake import take_in
+from conversations.archive.report import Report
+from conversations.continuity import budget, compaction, prompt
+from conversations.continuity.prompt import Prompt
+from conversations.models import Conversation
+from pippa.accounts.models import Account
+from tests.support.model_script import ModelCall
+from tests.support.model_server import ModelServer
+
+Row = tuple[str, str, str]
+
+
+def prepare(model: ModelServer) -> None:
+    call_command("migrate", verbosity=0)
+    settings.PIPPA_MODEL, settings.PIPPA_SUMMARY_MODEL = "openai:test", "openai:summary"
+    settings.PIPPA_MODEL_URL = f"{model.url}/v1"
+    model.respond_summary = _empty_words
+
+
+def _empty_words(call: ModelCall) -> str:
+    allowed = re.findall(r"(\d+) words", call.question)
+    return "nothing " * (int(allowed[-1]) - 1)
+
+
+def use_window(tokens: int, reply: int) -> None:
+    settings.PIPPA_CONTEXT_TOKENS, settings.PIPPA_REPLY_TOKENS = tokens, reply
+
+
+def imported(path: Path) -> Conversation:
+    account = Account.objects.create(username=uuid.uuid4().hex)
+    take_in(account, path, Report(), lambda fraction: None)
+    return account.conversations.get()
+
+
+def holding(exchanges: Iterable[tuple[str, str]]) -> Conversation:
+    conversation_id, moment = str(uuid.uuid4()), "2025-03-01T09:00:00+00:00"
+    opening = {"id": conversation_id, "title": "Long", "origin_surface": "import", "created_at": moment}
+    turn = {"type": "turn", "conversation_id": conversation_id, "created_at": moment}
+    records = [
+        {"type": "pippa", "version": 1},
+        {"type": "conversation", **opening},
+        *(
+            {**turn, "request_id": str(uuid.uuid4()), "text": text, "answer": said}
+            for text, said in exchanges
+        ),
+    ]
+    with NamedTemporaryFile("w", suffix=".jsonl") as file:
+        file.writelines(f"{json.dumps(record)}\n" for record in records)
+        file.flush()
+        return imported(Path(file.name))
+
+
+def settle(conversation: Conversation) -> None:
+    """Do the background work that continuing it would start."""
+    while compaction.compact(conversation.pk):
+        pass
+    jobs.work(jobs.EMBED)
+
+
+def prompt_for(conversation: Conversation, question: str) -> Prompt:
+    return prompt.for_next_question(conversation, question, budget.for_conversation(conversation))
+
+
+def text_of(built: Prompt) -> str:
+    return "\n".join(message.text for message in built.messages)

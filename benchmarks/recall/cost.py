@@ -1,0 +1,65 @@
+"""What recall costs: in a provider's prompt cache, and in time."""
+
+import os
+import time
+import uuid
+from statistics import median, quantiles
+from unittest.mock import patch
+
+from benchmarks.chatter import Chatter
+from benchmarks.recall import bench
+from conversations import log
+from conversations.continuity import recalled
+from conversations.log import attempts
+from conversations.models import Conversation
+
+CONTINUED_TURNS = 120
+TIMED_QUESTIONS = 100
+
+
+def repeated_share() -> list[bench.Row]:
+    """Over enough turns to pass through a compaction, which rewrites the prompt's start."""
+    bench.use_window(32_768, 4096)
+    chatter = Chatter("cache")
+    conversation = bench.holding((chatter.question(), chatter.answer()) for _ in range(1000))
+    previous, repeated, sent = "", 0, 0
+    for _ in range(CONTINUED_TURNS):
+        bench.settle(conversation)
+        question = chatter.question()
+        text = bench.text_of(bench.prompt_for(conversation, question))
+        if previous:
+            repeated += len(os.path.commonprefix([previous, text]))
+            sent += len(text)
+        previous = text
+        _continue(conversation, question, chatter.answer())
+    return [("32k window: prompt text that repeats the last prompt's start", f"{repeated / sent:.0%}", "80%")]
+
+
+def _continue(conversation: Conversation, question: str, answer: str) -> None:
+    log.submit_turn(conversation.account, conversation.public_id, uuid.uuid4(), text=question, surface="api")
+    reply = attempts.claim(conversation.pk)
+    assert reply
+    attempts.finish(reply, text=answer)
+    conversation.refresh_from_db()
+
+
+def added_time() -> list[bench.Row]:
+    bench.use_window(4096, 512)
+    chatter = Chatter("time")
+    conversation = bench.holding((chatter.question(), chatter.answer()) for _ in range(10_000))
+    added = []
+    for _ in range(TIMED_QUESTIONS):
+        question = chatter.question()
+        with patch.object(recalled, "choose", return_value=recalled.Recall()):
+            without = _milliseconds(conversation, question)
+        added.append(_milliseconds(conversation, question) - without)
+    return [
+        ("time that recall adds at 10,000 turns, median", f"{median(added):.1f} ms", "20 ms"),
+        ("… 90th percentile", f"{quantiles(added, n=10)[-1]:.1f} ms", ""),
+    ]
+
+
+def _milliseconds(conversation: Conversation, question: str) -> float:
+    began = time.perf_counter()
+    bench.prompt_for(conversation, question)
+    return 1000 * (time.perf_counter() - began)

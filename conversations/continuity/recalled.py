@@ -1,0 +1,111 @@
+"""Putting what recall finds into a prompt: as many passages as fit, word for word, oldest first."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from conversations.continuity import tokens
+from conversations.continuity.budget import RECALL_CAP
+from conversations.continuity.exchanges import Exchange
+from conversations.continuity.parts import Kind, Part
+from conversations.continuity.replay import Replay
+from conversations.models import Conversation
+from conversations.recall import keys, quoting, ranking
+from conversations.recall.quoting import Quote
+
+OPENING = "[Recalled word for word from earlier, in case it bears on the message below]\n"
+LEAST_ROOM = 60
+TURNS_LEANT_ON = 3
+ELSEWHERE_SHARE = 0.6
+"""Of the room, at most, so that other conversations never crowd out this one."""
+
+
+@dataclass(frozen=True)
+class Recall:
+    text: str = ""
+    parts: list[Part] = field(default_factory=list)
+    yielded: bool = False
+
+
+def choose(
+    conversation: Conversation,
+    question_seq: int,
+    question: str,
+    earlier: Replay,
+    *,
+    room: int,
+    excerpts: bool,
+) -> Recall:
+    """With `excerpts`, the question's own turn was too long to send, so it is searched as well."""
+    tail_start = earlier.tail[0].seq if earlier.tail else question_seq
+    if tail_start == 1 and not excerpts and not ranking.draws_on_others(conversation):
+        return Recall()
+    if room < LEAST_ROOM:
+        return Recall(yielded=True)
+    pinned = {part.first_seq for part in earlier.quoted if part.kind is Kind.PINNED}
+    ranked = ranking.rank(
+        conversation,
+        question,
+        _leant_on(earlier.tail),
+        turns=question_seq if excerpts else question_seq - 1,
+        wanted=lambda seq: (seq < tail_start and seq not in pinned) or (excerpts and seq == question_seq),
+    )
+    quotes = quoting.read(conversation, {*ranked, *map(keys.turn_start, ranked)})
+    # A fork's source holds the same turns, and the question is in the prompt already.
+    present = {question, *(side for each in earlier.tail for side in (each.question, each.answer))}
+    chosen = _fitting(
+        [quotes[key] for key in ranked if key in quotes], quotes, present, min(room, RECALL_CAP)
+    )
+    return _written(chosen, question_seq)
+
+
+def _leant_on(tail: list[Exchange]) -> list[str]:
+    """What a follow-up may refer to, likeliest first: the last question, its answer, the questions before."""
+    questions = [exchange.question for exchange in tail[::-1][:TURNS_LEANT_ON]]
+    return [questions[0], tail[-1].answer, *questions[1:]] if tail else []
+
+
+def _fitting(best_first: list[Quote], quotes: dict[int, Quote], present: set[str], room: int) -> list[Quote]:
+    chosen: dict[int, Quote] = {}
+    headings: set[str] = set()
+    room -= tokens.estimate(OPENING) + 1
+    room_elsewhere = room * ELSEWHERE_SHARE
+    for quote in best_first:
+        if quote.text in present:
+            continue
+        # An answer can mislead without its question.
+        asked = quotes.get(keys.turn_start(quote.key)) if keys.is_answer(quote.key) else None
+        for group in ([asked, quote], [quote]) if asked and asked.key not in chosen else ([quote],):
+            cost = sum(each.tokens for each in group)
+            cost += 0 if quote.heading in headings else tokens.estimate(quote.heading)
+            if cost <= (min(room, room_elsewhere) if quote.elsewhere else room):
+                room -= cost
+                room_elsewhere -= cost if quote.elsewhere else 0
+                chosen |= {each.key: each for each in group}
+                present.update(each.text for each in group)
+                headings.add(quote.heading)
+                break
+    return sorted(chosen.values(), key=lambda quote: (not quote.elsewhere, quote.heading, quote.key))
+
+
+def _written(chosen: list[Quote], question_seq: int) -> Recall:
+    if not chosen:
+        return Recall()
+    lines, parts = [OPENING], []
+    for heading, quotes in groupby(chosen, lambda quote: quote.heading):
+        lines.append(heading)
+        for _, of_turn in groupby(quotes, lambda quote: keys.turn_start(quote.key)):
+            part = _part(of_turn)
+            lines.append(part.text)
+            if part.first_seq != question_seq or "source" in part.origin:
+                parts.append(part)
+    return Recall("".join(lines) + "\n", parts)
+
+
+def _part(of_turn: Iterable[Quote]) -> Part:
+    quotes = list(of_turn)
+    first, text = quotes[0], quoting.written(quotes)
+    origin: dict[str, object] = {"places": [quote.key % keys.TURN for quote in quotes]}
+    if first.elsewhere:
+        origin["source"] = keys.conversation_id(first.key)
+    return Part(Kind.RECALLED, keys.seq(first.key), keys.seq(first.key), tokens.estimate(text), text, origin)
