@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -18,9 +19,8 @@ from pippa.errors import Refusal
 RECORD_BYTES = 64 * MEGABYTE
 """The most that is parsed at once: a line of the log format, or another product's conversation."""
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp949", "cp1252"]
-# An even length that ends in two ASCII bytes cuts no character in two, in any of those.
-_WHOLE_CHARACTERS = re.compile(rb"(?:..)*[\x00-\x7f]{2}|", re.DOTALL)
+_ENCODINGS = ["utf_8", "cp949", "cp1252"]
+_NOT_ASCII = bytes(range(0x80, 0x100))
 _UP_TO_A_BRACKET = re.compile(rb'(?:[^"{}\[\]]++|"[^"]*+")*+(.)', re.DOTALL)
 
 
@@ -33,12 +33,14 @@ class Piece:
 
 def encoding_of(member: Member) -> str:
     """JSON can run for megabytes before its first accent, so the sample starts where plain ASCII ends."""
-    telling = dropwhile(lambda chunk: chunk.isascii() and b"\0" not in chunk, member.chunks())
-    sample = b"".join(islice(telling, 2))
-    sample = _WHOLE_CHARACTERS.findall(sample + b" " * (len(sample) % 2))[0]
+    if (marked := json.detect_encoding(next(member.chunks(), b""))) != "utf-8":
+        return marked
+    sample = b"".join(islice(dropwhile(bytes.isascii, member.chunks()), 2))
+    # It must not end half-way through a character.
+    sample = sample.rstrip(_NOT_ASCII)
     matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100)
-    fitting = {name for match in matches for name in match.could_be_from_charset}
-    return next((name for name in _ENCODINGS if name in fitting), "utf_8")
+    fitting = [name for match in matches for name in match.could_be_from_charset]
+    return fitting[0] if fitting and "utf_8" not in fitting else "utf_8"
 
 
 def as_utf8(member: Member, encoding: str) -> Iterator[bytes]:

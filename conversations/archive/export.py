@@ -17,7 +17,7 @@ from conversations import files
 from conversations.archive.bundle import CHUNK_BYTES
 from conversations.archive.sources.found import Progress
 from conversations.archive.sources.log_format import VERSION
-from conversations.log.importing.records import ConversationRecord, ReplyRecord
+from conversations.log.importing.records import ConversationRecord, ReplyRecord, portable
 from conversations.models import Attachment, Conversation, Enclosure, Reply, Turn
 from pippa.accounts.models import Account
 from pippa.database import release_connection
@@ -158,9 +158,8 @@ def _turn(conversation: Conversation, turn: Turn) -> dict[str, Any]:
 
 
 def _reply(reply: Reply, *, with_text: bool) -> dict[str, Any]:
-    return _given(
-        {name: getattr(reply, name) for name in ReplyRecord.model_fields if with_text or name != "text"}
-    )
+    fields = {name: getattr(reply, name) for name in ReplyRecord.model_fields}
+    return _given(fields | {"text": reply.text if with_text else None, "context": portable(reply.context)})
 
 
 def _attachment(attachment: Attachment) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import translation
 from django.utils.translation import gettext as _
@@ -97,10 +97,12 @@ def _run(upload: Upload, report: Report) -> tuple[Upload.State, str]:
         return Upload.State.STOPPED, ""
     except Refusal as refusal:
         return Upload.State.FAILED, refusal.message
-    except (Stopping, OperationalError, InterfaceError):
+    except Stopping:
         raise
     except Exception as fault:
-        if storage_trouble(fault):
+        if trouble := storage_trouble(fault):
+            if trouble.code == "busy":
+                raise
             return Upload.State.FAILED, _(
                 "Pippa's disk is full. Free some space, then import the file again."
             )

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,13 +10,14 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from conversations.archive import decoding
-from conversations.archive.bundle import Bundle, Member
+from conversations.archive.bundle import CHUNK_BYTES, Bundle, Member
 from conversations.archive.sources import log_format, products
 from conversations.archive.sources.found import Finding, Progress
 from pippa.errors import Refusal
 
 _USUAL_NAME = re.compile(r"log\.jsonl|conversations(-\d+)?( \d+| ?\(\d+\))?\.json|chat-export.*\.json")
 _ZIP_NAME = re.compile(rb"[\w.-]{1,100}\.zip")
+_FIELD_NAME = re.compile(rb'"([a-z_]{1,20})":')
 LOOK_AHEAD = 50
 """How many broken conversations may come before the first that shows whose export this is."""
 
@@ -40,16 +40,25 @@ def find(bundle: Bundle) -> list[Source]:
     candidates = _usual(members) or [
         each for each in members if len(members) == 1 or each.path.suffix.lower() in (".json", ".jsonl")
     ]
-    sources = [source for each in candidates if (source := _source(each, members))]
+    sources = []
+    for member in candidates:
+        if source := _source(member, members):
+            sources.append(source)
+        elif _usual([member]) and not _is_empty_array(member):
+            raise _unknown(member.path.name)
     if sources or any(_is_empty_array(each) for each in candidates):
         return sources
-    for each in candidates:
-        _refuse_if_manifest(each)
+    for member in candidates:
+        _refuse_if_manifest(member)
+    raise _unknown(bundle.name)
+
+
+def _unknown(name: str) -> Refusal:
     message = _(
         "%(name)s is not an export from Pippa, ChatGPT, Claude or Open WebUI. "
         "Choose the zip or the JSON file as it was downloaded."
     )
-    raise Refusal("unknown_format", message % {"name": bundle.name})
+    return Refusal("unknown_format", message % {"name": name})
 
 
 def _usual(members: Sequence[Member]) -> list[Member]:
@@ -76,12 +85,19 @@ def _source(member: Member, beside: Sequence[Member]) -> Source | None:
 def _first_items(member: Member, encoding: str) -> Iterator[dict[str, Any]]:
     try:
         for piece in decoding.first_objects(member, encoding, LOOK_AHEAD):
-            with suppress(ValueError, RecursionError):
-                yield json.loads(piece.data, strict=False)
+            yield _outline(piece)
     except Refusal as refusal:
         # A picture or a PDF is better told that it is no export than to be saved as UTF-8.
         if refusal.code != "not_text" or member.path.suffix in (".json", ".jsonl"):
             raise
+
+
+def _outline(piece: decoding.Piece) -> dict[str, Any]:
+    """One that is broken or too large to parse can still be told by the names of its fields."""
+    try:
+        return dict(json.loads(piece.data, strict=False))
+    except (ValueError, RecursionError):
+        return dict.fromkeys(name.decode() for name in _FIELD_NAME.findall(piece.data[:CHUNK_BYTES]))
 
 
 def _is_empty_array(member: Member) -> bool:

@@ -3,7 +3,6 @@
 Fields that a later version adds are ignored, and all but the ids and the question have a default.
 """
 
-import json
 from datetime import UTC, datetime
 from typing import Annotated, Any, Self
 from uuid import UUID
@@ -11,6 +10,7 @@ from uuid import UUID
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
 
 from conversations import limits
+from conversations.continuity.parts import Kind
 from conversations.models import Reply, Turn
 from pippa.accounts.models import Surface
 from pippa.text import one_line, storable
@@ -29,12 +29,6 @@ def _moment(value: datetime) -> datetime:
     if not 1 < value.year < 9999:
         raise ValueError("the year is out of range")
     return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
-
-
-def _storable_json(value: dict[str, Any]) -> dict[str, Any]:
-    if b"\\u0000" in json.dumps(value, allow_nan=False, ensure_ascii=False).encode():
-        raise ValueError("it holds NUL")
-    return value
 
 
 Text = Annotated[str, BeforeValidator(_text)]
@@ -65,6 +59,38 @@ class AttachmentRecord(BaseModel):
     sha256: str | None = None
 
 
+class PartRecord(BaseModel):
+    """Keys of summaries and other conversations mean nothing in another database, so they become 0."""
+
+    kind: Kind
+    first_seq: Count
+    last_seq: Count
+    tokens: Count
+    room: Count | None = None
+    places: list[Count] | None = None
+    summary_id: int | None = None
+    source: int | None = None
+
+    @model_validator(mode="after")
+    def _without_keys(self) -> Self:
+        self.summary_id = 0 if self.kind == Kind.SUMMARY else None
+        self.source = None if self.source is None else 0
+        self.room = (self.room or 0) if self.kind == Kind.DIGEST else None
+        return self
+
+
+class ContextRecord(BaseModel):
+    budget_tokens: Count
+    used_tokens: Count
+    yielded: list[Code] = Field(default_factory=list)
+    parts: list[PartRecord]
+
+
+def portable(context: dict[str, Any]) -> dict[str, Any]:
+    """The list of what went into a prompt, as far as it can leave its database."""
+    return context and ContextRecord.model_validate(context).model_dump(mode="json", exclude_none=True)
+
+
 class ReplyRecord(BaseModel):
     attempt: Count = 1
     status: Reply.Status = Reply.Status.ANSWERED
@@ -78,7 +104,7 @@ class ReplyRecord(BaseModel):
     reply_tokens: Count | None = None
     started_at: Moment | None = None
     finished_at: Moment | None = None
-    context: Annotated[dict[str, Any], AfterValidator(_storable_json)] = Field(default_factory=dict)
+    context: Annotated[dict[str, Any], AfterValidator(portable)] = Field(default_factory=dict)
 
 
 class TurnRecord(BaseModel):
