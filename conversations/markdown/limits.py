@@ -5,6 +5,9 @@ from time import thread_time
 MAX_CHARACTERS = 100_000
 MAX_DEPTH = 24
 MAX_SECONDS = 0.5
+MAX_LINK_CHARACTERS = 4 * MAX_CHARACTERS
+TOKENS_PER_CHARACTER = 6
+SPARE_TOKENS = 2000
 
 
 class TooCostly(Exception):

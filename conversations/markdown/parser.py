@@ -16,7 +16,13 @@ from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 from conversations.markdown.code import code_block
 from conversations.markdown.emphasis import cjk_emphasis_plugin
 from conversations.markdown.formulas import formulas_plugin, typeset
-from conversations.markdown.limits import Allowance
+from conversations.markdown.limits import (
+    MAX_LINK_CHARACTERS,
+    SPARE_TOKENS,
+    TOKENS_PER_CHARACTER,
+    Allowance,
+    TooCostly,
+)
 from conversations.markdown.sanitiser import sanitise
 
 Tokens = Sequence[Token]
@@ -26,8 +32,10 @@ def parse_blocks(text: str) -> Iterator[tuple[int, str]]:
     """The first line and the sanitised HTML of each top-level block."""
     allowance = Allowance()
     env = {"allowance": allowance}
+    tokens = _parser.parse(text, env)
+    _check_links(tokens)
     block: list[Token] = []
-    for token in _parser.parse(text, env):
+    for token in tokens:
         allowance.check(max((child.level for child in token.children or ()), default=0))
         block.append(token)
         if token.level == 0 and token.nesting <= 0:
@@ -84,7 +92,21 @@ def _check_allowance(state: StateBlock | StateInline, *_: Any) -> bool:
     return False
 
 
+def _check_growth(state: StateBlock, *_: Any) -> bool:
+    """Runs at every row of a table. Short rows are filled with cells, so a few lines could make thousands."""
+    if len(state.tokens) > SPARE_TOKENS + TOKENS_PER_CHARACTER * len(state.src):
+        raise TooCostly
+    return _check_allowance(state)
+
+
+def _check_links(tokens: Tokens) -> None:
+    """A reference repeats its address wherever it is used, so a short text could fill gigabytes."""
+    values = (value for token in tokens for child in token.children or () for value in child.attrs.values())
+    if sum(len(str(value)) for value in values) > MAX_LINK_CHARACTERS:
+        raise TooCostly
+
+
 _parser = MarkdownIt("js-default", {"breaks": True, "tasklists": True}, renderer_cls=_Renderer)
 _parser.use(gfm_autolink_plugin).use(cjk_emphasis_plugin).use(formulas_plugin)
-_parser.block.ruler.before("table", "allowance", _check_allowance)
+_parser.block.ruler.before("table", "allowance", _check_growth, {"alt": ["blockquote"]})
 _parser.inline.ruler.before("text", "allowance", _check_allowance)

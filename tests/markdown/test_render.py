@@ -161,3 +161,14 @@ def test_no_text_can_run_or_load_anything(text):
         assert tag not in {"img", "script", "style", "svg", "iframe", "link"}
         assert not any(name.startswith("on") or name in {"src", "style"} for name in attributes)
         assert not (attributes.get("href") or "").startswith(("javascript:", "data:"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param(f"[a]: https://example.net/{'x' * 4000}\n\n{'[a] ' * 500}", id="references"),
+        pytest.param(f"{'|a' * 60}\n{'|-' * 60}\n" + "b\n" * 60, id="short rows"),
+    ],
+)
+def test_a_short_text_that_would_swell_is_shown_plain(text):
+    assert render(text).startswith('<p class="plain">')
