@@ -1,6 +1,7 @@
 from django import template
 
 from conversations.web.shelf import Shelf, shelf
+from pippa import lasting
 from pippa.accounts.models import Account
 
 register = template.Library()
@@ -10,3 +11,9 @@ register = template.Library()
 def shelf_of(account: Account) -> Shelf:
     """Lets any app's page extend the frame without its view knowing about the sidebar."""
     return shelf(account)
+
+
+@register.simple_tag
+def asset(path: str) -> str:
+    """As `static`, at an address that the browser need never ask about again."""
+    return lasting.prefix() + path

@@ -4,6 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.middleware.csrf import get_token
 from django.shortcuts import render
 
 from conversations import choice, providers, reading
@@ -77,7 +78,13 @@ def sidebar(request: HttpRequest, account: Account) -> HttpResponse:
 @desktop_view("GET")
 def pulse(request: HttpRequest, account: Account) -> HttpResponse:
     """Tells a page that the engine is there, and whether it has missed anything."""
-    return JsonResponse({"revision": current_revision(account), "epoch": Engine.current().log_epoch})
+    return JsonResponse(
+        {
+            "revision": current_revision(account),
+            "epoch": Engine.current().log_epoch,
+            "csrf_token": get_token(request),
+        }
+    )
 
 
 @desktop_view("GET")

@@ -81,11 +81,17 @@ export class Composer {
     this.#sending.set(draft, sending);
     showRefusal("");
     this.#draw();
-    conversation.transcript.addPending(submission.requestId, submission.text);
-    conversation.showLatest();
+    conversation.addPending(submission.requestId, submission.text);
     try {
       await this.#tray.uploadAll(draft);
-      await deliver(submission, conversation);
+      if (!draft.holdsFilesOf(submission)) {
+        throw new Refused({ code: "changed", message: gettext("A file was removed, so nothing was sent.") });
+      }
+      await deliver(submission, conversation).catch(async (error) => {
+        if (error.code !== "attachment_missing") throw error;
+        await this.#tray.uploadAgain(draft);
+        await deliver(submission, conversation);
+      });
       showBreak(null);
       this.#stored(draft, submission);
     } catch (error) {

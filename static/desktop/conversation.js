@@ -66,6 +66,16 @@ export class Conversation {
     });
   }
 
+  /**
+   * @param {string} requestId
+   * @param {string} text
+   */
+  addPending(requestId, text) {
+    this.transcript.addPending(requestId, text);
+    this.#tidy();
+    this.showLatest();
+  }
+
   showLatest() {
     if (this.#atEnd) return this.transcript.follower.toEnd();
     this.#inTurn(async () => {
@@ -123,10 +133,8 @@ export class Conversation {
   /** @param {() => Promise<void>} step */
   #inTurn(step) {
     this.#queue = this.#queue
-      .then(async () => {
-        await step();
-        if (!this.#closed) this.#tidy();
-      })
+      .then(step)
+      .then(() => this.#tidy())
       .catch((error) => {
         if (!this.#closed) this.#fail(error);
       })
@@ -147,6 +155,7 @@ export class Conversation {
   }
 
   #tidy() {
+    if (this.#closed) return;
     const { transcript } = this;
     const [earlier, later] = findAll(".edge", this.#root);
     transcript.holdingStill(() => {

@@ -40,7 +40,11 @@ onClick("[data-dialog]", (opener) => {
   openDialog(dialog);
 });
 
-onHtmx("afterRequest", ({ elt, successful }) => successful && elt.matches("form") && elt.closest("dialog")?.close());
+// A form has done its work, or there is nothing to fill the dialog with.
+onHtmx("afterRequest", ({ elt, target, successful }) => {
+  const spent = successful ? elt.matches("form") : target.id === "saw-body";
+  if (spent) target.closest("dialog")?.close();
+});
 
 find("#saw").addEventListener("close", () => find("#saw-body").replaceChildren());
 

@@ -52,6 +52,11 @@ export class Draft {
     return submission;
   }
 
+  /** @param {Submission} submission */
+  holdsFilesOf({ fileIds }) {
+    return fileIds.every((id) => this.files.some((file) => file.id === id));
+  }
+
   /**
    * Let go of what the engine has stored, and keep whatever was added since.
    * @param {Submission} stored

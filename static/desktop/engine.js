@@ -16,8 +16,18 @@ export class Refused extends Error {
   }
 }
 
-// From the page and not the cookie, so that a stale tab can never write into the next person's account.
-const identity = JSON.parse(document.body.getAttribute("hx-headers") ?? "{}");
+/** From the page and not the cookie, so that a stale tab can never write into the next person's account. */
+function identity() {
+  return JSON.parse(document.body.getAttribute("hx-headers") ?? "{}");
+}
+
+/**
+ * Signing in again, in any tab, changes the token.
+ * @param {string} token
+ */
+export function renewCsrfToken(token) {
+  document.body.setAttribute("hx-headers", JSON.stringify({ ...identity(), "X-CSRFToken": token }));
+}
 
 export function isLost() {
   return !find("#lost").hidden || !find("#signed-out").hidden;
@@ -44,7 +54,7 @@ export function showRefusal(message) {
 export async function ask(url, options = {}) {
   let response, body;
   try {
-    const headers = { ...identity, ...options.headers };
+    const headers = { ...identity(), ...options.headers };
     response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS), ...options, headers });
     body = await response.text();
   } catch (error) {

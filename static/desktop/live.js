@@ -1,7 +1,7 @@
 // How this tab hears of changes: at once from the hub's streams, and surely from a slow pulse,
 // which also notices a lost engine and its return.
 
-import { askJson, isLost, report, showBreak } from "./engine.js";
+import { askJson, isLost, renewCsrfToken, report, showBreak } from "./engine.js";
 
 const TICK_MS = 1500;
 const PULSE_MS = 5000;
@@ -59,8 +59,9 @@ async function pulse() {
   if (pulsing) return;
   pulsing = true;
   try {
-    const { revision: latest, epoch } = await askJson("GET", "/desktop/pulse");
+    const { revision: latest, epoch, csrf_token: token } = await askJson("GET", "/desktop/pulse");
     if (epoch !== (firstEpoch ??= epoch)) return location.assign("/?restored=true");
+    renewCsrfToken(token);
     const back = isLost();
     showBreak(null);
     if (back) hub.postMessage({ name: "reconnect" });

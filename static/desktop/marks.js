@@ -11,7 +11,7 @@ export function drawMarks(turns, verbatimFrom) {
   const today = localDate(Date.now());
   let dayBefore = today;
   for (const { element, seq } of turns) {
-    const moment = element.querySelector("time")?.dateTime;
+    const moment = element.querySelector("time")?.dateTime ?? (seq === Infinity ? Date.now() : null);
     const day = moment ? localDate(moment) : dayBefore;
     mark(element, "day", day !== dayBefore)?.replaceChildren(day === today ? gettext("Today") : day);
     mark(element, "verbatim", seq === verbatimFrom);

@@ -36,6 +36,16 @@ export class Tray {
     return Promise.all(draft.files.map((file) => this.#upload(draft, file)));
   }
 
+  /**
+   * The engine removes an upload that no message claims within a day.
+   * @param {Draft} draft
+   */
+  uploadAgain(draft) {
+    for (const file of draft.files) file.uploaded = false;
+    this.draw();
+    return this.uploadAll(draft);
+  }
+
   draw() {
     const draft = this.#currentDraft();
     find("#tray").replaceChildren(...draft.files.map((file) => this.#chip(draft, file)));
@@ -68,7 +78,8 @@ export class Tray {
    */
   async #upload(draft, file) {
     const local = held.get(file);
-    if (file.uploaded || !local) return;
+    if (file.uploaded) return;
+    if (!local) throw unreadable(file);
     const { bytes, stopper } = local;
     local.upload ??= put(file, bytes, stopper.signal).finally(() => {
       local.upload = undefined;
@@ -135,8 +146,7 @@ export class Tray {
 async function put(file, bytes, signal) {
   // A dropped folder, or a file that has since moved, would otherwise look like a lost engine.
   await bytes.slice(0, 1).arrayBuffer().catch(() => {
-    const message = interpolate(gettext("%s can’t be read. Remove it and attach it again."), [file.name]);
-    throw new Refused({ code: "unreadable", message });
+    throw unreadable(file);
   });
   const url = `/api/attachments/${file.id}?${new URLSearchParams({ name: file.name })}`;
   try {
@@ -145,6 +155,12 @@ async function put(file, bytes, signal) {
   } catch (error) {
     if (!signal.aborted) throw error;
   }
+}
+
+/** @param {DraftFile} file */
+function unreadable({ name }) {
+  const message = interpolate(gettext("%s can no longer be read. Remove it and attach it again."), [name]);
+  return new Refused({ code: "unreadable", message });
 }
 
 /** @param {number} bytes */

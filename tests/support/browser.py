@@ -17,6 +17,8 @@ from tests.support.services import Missing
 
 AXE = ROOT / "node_modules/axe-core/axe.min.js"
 PATIENCE_MS = 30_000
+# Chromium and HTMX log every request that is refused or cut off, and tests cause those on purpose.
+FAILED_REQUESTS = ("Failed to load resource", "Response Status Error Code", "htmx:afterRequest", "htmx:send")
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -74,8 +76,7 @@ def watch_for_faults(context):
     faults = []
 
     def on_console(message):
-        # Chromium also logs every request that is refused or cut off, and tests cause those on purpose.
-        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+        if message.type == "error" and not message.text.startswith(FAILED_REQUESTS):
             faults.append(message.text)
 
     def on_response(response):

@@ -114,3 +114,9 @@ def test_the_sidebar_pages_through_every_conversation_once(client, account):
         listed += re.findall(r'id="row-([^"]+)"', html)
         path = re.findall(r'hx-get="([^"]+)"', html)
     assert sorted(listed) == sorted(str(each.public_id) for each in made)
+
+
+def test_a_browser_may_keep_the_pages_scripts_for_good(client):
+    script = re.search(r'src="([^"]+/chat.js)"', client.get("/").text)[1]
+    assert "immutable" in client.get(script)["Cache-Control"]
+    assert "immutable" not in client.get("/static/desktop/chat.js").get("Cache-Control", "")

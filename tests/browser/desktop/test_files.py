@@ -1,6 +1,7 @@
 """Files are picked, dropped or pasted, and the model reads them."""
 
 import io
+from urllib.parse import urlsplit
 
 import pytest
 from PIL import Image
@@ -82,3 +83,13 @@ def test_an_eleventh_file_is_refused(desk):
         desk.box.evaluate(HAND_OVER, ["paste", f"{number}.txt"])
     expect(desk.alert).to_contain_text("10 attachments")
     expect(desk.page.get_by_role("list", name="Files to attach").get_by_role("listitem")).to_have_count(10)
+
+
+def test_an_upload_that_the_engine_no_longer_has_is_uploaded_again(desk, engine):
+    def swallow(route):
+        route.fulfill(json={"id": urlsplit(route.request.url).path.rpartition("/")[2]})
+
+    desk.page.route("**/api/attachments/*", swallow, times=1)
+    pick(desk, "notes.txt", b"Buy quinces")
+    desk.ask("My notes")
+    assert "Buy quinces" in engine.model.calls[0].prompt

@@ -36,6 +36,15 @@ def test_a_conversation_deleted_elsewhere_leaves_the_screen(desk, person):
     expect(desk.page.get_by_text("A secret")).to_have_count(0)
 
 
+def test_a_restored_backup_reloads_the_page_and_says_so(desk, engine):
+    desk.ask("Hello")
+    restore = (
+        "from pippa.accounts.models import Engine; import uuid; Engine.objects.update(log_epoch=uuid.uuid4())"
+    )
+    engine.shell(restore)
+    expect(desk.alert).to_contain_text("restored from a backup")
+
+
 def test_erasing_a_turn_says_that_quoting_answers_are_yours_to_erase(desk):
     desk.ask("My password is hunter2")
     desk.button("Erase").click()

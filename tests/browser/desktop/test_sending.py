@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browser import sign_in
 from tests.support.model_server import Script
 from tests.support.waiting import until
 
@@ -97,14 +98,21 @@ def test_a_page_from_a_proxy_is_no_acknowledgement(desk, status):
     expect(desk.turns).to_have_count(0)
 
 
-def test_being_signed_out_says_so_and_keeps_the_text(desk, person):
+def test_a_signed_out_tab_keeps_its_text_and_sends_it_only_as_the_same_person(desk, engine, person):
     desk.page.context.clear_cookies(name="pippa_session")
     desk.send("Still here")
-    desk.alert.get_by_role("link", name="Sign in again").click()
-    desk.page.get_by_label("Username").fill(person.username)
-    desk.page.get_by_label("Password").fill(person.password)
-    desk.button("Sign in").click()
-    expect(desk.box).to_have_value("Still here")
+    expect(desk.alert).to_contain_text("You have been signed out")
+
+    someone_else = engine.person()
+    sign_in(desk.page.context, someone_else)
+    desk.button("Send").click()
+    expect(desk.page.get_by_text("This hasn’t been sent")).to_be_visible()
+    assert someone_else.call("GET", "/api/conversations")["results"] == []
+
+    sign_in(desk.page.context, person)
+    expect(desk.alert).to_have_count(0)
+    desk.button("Send").click()
+    assert texts(person, desk) == ["Still here"]
 
 
 def test_a_message_past_the_limit_is_refused_at_once_and_kept(desk):
