@@ -66,10 +66,14 @@ def open_page(new_context):
 
 
 def launch(playwright):
+    return playwright.chromium.launch(**launch_options())
+
+
+def launch_options():
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if not program:
         raise Missing("Install Chromium (`chromium` on the PATH) to run this.")
-    return playwright.chromium.launch(executable_path=program, args=["--no-proxy-server"])
+    return {"executable_path": program, "args": ["--no-proxy-server"]}
 
 
 def watch_for_faults(context):
