@@ -7,13 +7,13 @@ whether there is more.
 import logging
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.conf import settings
-from django.db import Error, connection, transaction
+from django.db import connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
@@ -22,11 +22,13 @@ from conversations import doorbell
 from conversations.models import Job
 from conversations.stopping import Stopping, stopping
 from pippa.database import release_connection, turn_to_write
+from pippa.errors import DATABASE_TROUBLE
 
 logger = logging.getLogger(__name__)
 
 PAUSES = (2, 10, 60, 900, 3600)
 """Seconds to wait after each failure in a row. The last one repeats."""
+LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,12 @@ def request(kind: Kind, subject: int) -> None:
     if not Job.objects.filter(kind=kind.name, subject=subject).update(requests=F("requests") + 1):
         Job.objects.bulk_create([Job(kind=kind.name, subject=subject)], ignore_conflicts=True)
     doorbell.ring_for_jobs(kind.name)
+
+
+def hurry(kind: Kind, subjects: Iterable[int]) -> None:
+    """Put these before all others of their kind, because someone is waiting for them."""
+    with turn_to_write():
+        Job.objects.filter(kind=kind.name, subject__in=subjects, failures=0).update(due_at=LONG_AGO)
 
 
 def due() -> QuerySet[Job]:
@@ -100,6 +108,9 @@ def _run(kind: Kind, job: Job) -> None:
             more = import_string(kind.step)(job.subject)
     except Stopping:
         pass
+    except DATABASE_TROUBLE as trouble:
+        failures, error = job.failures + 1, type(trouble).__name__
+        logger.warning("Job %s found the database busy or out of reach: %s", job, trouble)
     except Setback as setback:
         failures, error = job.failures + 1, str(setback)
         logger.warning("Job %s failed. The admin shows why.", job)
@@ -119,7 +130,7 @@ def _renewing(held: QuerySet[Job]) -> Iterator[None]:
 
     def renew() -> None:
         while not done.wait(settings.PIPPA_LEASE_SECONDS / 3):
-            with suppress(Error), turn_to_write():
+            with suppress(*DATABASE_TROUBLE), turn_to_write():
                 held.update(leased_until=_lease_end())
             connection.close()
 

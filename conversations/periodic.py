@@ -4,10 +4,9 @@ import logging
 import threading
 from collections.abc import Callable
 
-from django.db import InterfaceError, OperationalError
-
 from conversations.stopping import stopping
 from pippa.database import release_connection
+from pippa.errors import DATABASE_TROUBLE
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +18,7 @@ def every(seconds: float, one_pass: Callable[[], object]) -> None:
         while not stopping.is_set():
             try:
                 one_pass()
-            except (OperationalError, InterfaceError) as error:
+            except DATABASE_TROUBLE as error:
                 logger.warning("The database is busy or out of reach: %s", error)
             except Exception:
                 logger.exception("A periodic pass failed")

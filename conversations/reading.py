@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
-from conversations.models import Attachment, Conversation, Enclosure, Reply, Turn
+from conversations.models import Attachment, Conversation, Reply, Turn
 from pippa.accounts.models import Account
 from pippa.errors import Gone, NotFound, Refusal
 
@@ -45,7 +45,7 @@ def refuse_if_deleted(found: Conversation) -> None:
 
 
 def turn(account: Account, request_id: UUID, *, erased_too: bool = False) -> Turn:
-    found = for_display(account.turns.filter(request_id=request_id)).first()
+    found = account.turns.filter(request_id=request_id).select_related("conversation", "reply").first()
     if found is None or found.conversation.state == Conversation.State.FILLING:
         raise NotFound("turn_not_found", _("No message has arrived under that id."))
     if not erased_too:
@@ -66,8 +66,7 @@ def attachment(account: Account, public_id: UUID) -> Attachment:
 
 
 def for_display(turns: QuerySet[Turn]) -> QuerySet[Turn]:
-    enclosures = Enclosure.objects.select_related("attachment").defer("attachment__text")
-    return turns.select_related("conversation", "reply").prefetch_related(Prefetch("enclosures", enclosures))
+    return turns.select_related("conversation", "reply").prefetch_related("enclosures")
 
 
 def window(

@@ -8,15 +8,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from django.conf import settings
-from django.db import Error
 
-from conversations import answering, backlog, choice, doorbell, jobs, providers, sweeper
+from conversations import answering, backlog, choice, doorbell, jobs, providers, sweeper, tasks
 from conversations.log.attachments import sweep_attachments
 from conversations.periodic import every
 from conversations.recall import meaning
 from conversations.stopping import stopping
 from pippa.celery import app
 from pippa.database import release_connection
+from pippa.errors import DATABASE_TROUBLE
 
 SWEEP_SECONDS = 2
 HOUSEKEEPING_SECONDS = 3600
@@ -26,28 +26,41 @@ GRACE_SECONDS = 2
 class Worker:
     def __init__(self) -> None:
         self.name = f"{socket.gethostname()}:{os.getpid()}"
+        # Jobs get threads on top of those for answers, so an answer never waits behind one.
+        self._threads = settings.PIPPA_WORKER_THREADS + sum(kind.at_once for kind in jobs.KINDS.values())
+        self._standby = ThreadPoolExecutor(self._threads, "standby")
+        self._swept = sweeper.Swept(0, set(), set())
 
     def start(self) -> None:
-        # Jobs get threads on top of those for answers, so an answer never waits behind one.
-        threads = settings.PIPPA_WORKER_THREADS + sum(kind.at_once for kind in jobs.KINDS.values())
         celery = app.WorkController(
             hostname=self.name,
             pool_cls="threads",
-            concurrency=threads,
+            concurrency=self._threads,
             queues=[doorbell.ANSWER_QUEUE, doorbell.BACKGROUND_QUEUE],
             without_heartbeat=True,
             without_mingle=True,
             without_gossip=True,
         )
-        doorbell.bell.standby = ThreadPoolExecutor(threads, "standby")
-        jobs.wake_resting()
+        doorbell.bell.standby = self._standby
+        # On a full disk, Pippa must still start and be read.
+        with suppress(*DATABASE_TROUBLE):
+            jobs.wake_resting()
         providers.prepare(choice.default_model())
         release_connection()
         threading.Thread(target=celery.start, name="celery", daemon=True).start()
-        every(SWEEP_SECONDS, sweeper.sweep)
+        every(SWEEP_SECONDS, self._sweep)
         every(HOUSEKEEPING_SECONDS, sweep_attachments)
         every(HOUSEKEEPING_SECONDS, meaning.catch_up)
         every(backlog.BEAT_INTERVAL.total_seconds(), lambda: backlog.beat(self.name))
+
+    def _sweep(self) -> None:
+        """What the last sweep rang for in vain is done here: a broker can take rings and deliver none."""
+        before, self._swept = self._swept, sweeper.sweep()
+        free = max(settings.PIPPA_WORKER_THREADS - len(answering.under_way), 0)
+        for conversation_id in [*before.waiting_conversations & self._swept.waiting_conversations][:free]:
+            self._standby.submit(tasks.answer, conversation_id)
+        for kind in before.job_kinds & self._swept.job_kinds:
+            self._standby.submit(tasks.work, kind)
 
     def stop(self) -> None:
         """Give answers a moment to hand their turns back. Whatever is left is recovered as after a crash."""
@@ -55,5 +68,5 @@ class Worker:
         deadline = time.monotonic() + GRACE_SECONDS
         while answering.under_way and time.monotonic() < deadline:
             time.sleep(0.05)
-        with suppress(Error):
+        with suppress(*DATABASE_TROUBLE):
             backlog.sign_off(self.name)

@@ -2,8 +2,11 @@
 
 import errno
 
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, InternalError, OperationalError
 from django.utils.translation import gettext as _
+
+DATABASE_TROUBLE = (OperationalError, InterfaceError, InternalError)
+"""Busy, full or away; the last is a transaction that PostgreSQL ended because its process had frozen."""
 
 
 class Refusal(Exception):
@@ -48,7 +51,7 @@ class Unavailable(Refusal):
 def storage_trouble(error: Exception) -> Unavailable | None:
     """A busy database or a full disk, in words; None for any other error."""
     no_space = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-    if not no_space and not isinstance(error, OperationalError | InterfaceError):
+    if not no_space and not isinstance(error, DATABASE_TROUBLE):
         return None
     if no_space or "disk is full" in str(error) or "No space left" in str(error):
         return Unavailable("disk_full", _("Pippa's disk is full, so nothing was stored. Free some space."))

@@ -1,8 +1,10 @@
 """Running views, all of which are synchronous, under ASGI, which the event streams need."""
 
 import asyncio
+import os
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from typing import IO, Any
 
 from django.core.handlers.asgi import ASGIHandler
 from django.db import connection
@@ -23,6 +25,14 @@ class PooledHandler(ASGIHandler):
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(VIEW_THREADS, "view")
         self.load_middleware(is_async=False)
+
+    def create_request(self, scope: Any, body_file: IO[bytes]) -> Any:
+        request, refusal = super().create_request(scope, body_file)
+        if request:
+            # DRF takes a body that came in chunks, with no stated length, for an empty one.
+            request.META.setdefault("CONTENT_LENGTH", str(body_file.seek(0, os.SEEK_END)))
+            body_file.seek(0)
+        return request, refusal
 
     async def run_get_response(self, request: HttpRequest) -> HttpResponseBase:
         view = asyncio.wrap_future(self._threads.submit(copy_context().run, self._respond, request))

@@ -8,6 +8,7 @@ from django.utils.cache import patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
 from whitenoise.middleware import WhiteNoiseMiddleware
 
+from pippa import lasting
 from pippa.errors import storage_trouble
 
 logger = logging.getLogger(__name__)
@@ -25,6 +26,13 @@ class StaticFilesMiddleware(WhiteNoiseMiddleware):  # type: ignore[misc]
 
     Django's compressor would add random padding to hide secrets that these files do not hold.
     """
+
+    def __init__(self, get_response: Any) -> None:
+        super().__init__(get_response)
+        self.add_files(lasting.FOLDER, prefix=lasting.prefix())
+
+    def immutable_file_test(self, path: str, url: str) -> bool:
+        return url.startswith(lasting.prefix())
 
     @staticmethod
     def serve(static_file: Any, request: HttpRequest) -> HttpResponse:

@@ -1,5 +1,6 @@
 """The two kinds of process: the web server, usually with a worker inside, and a worker alone."""
 
+import gc
 import os
 import signal
 import socket
@@ -35,8 +36,8 @@ def listen(host: str, port: int) -> socket.socket:
 def serve(listener: socket.socket, *, with_worker: bool) -> NoReturn:
     from pippa.asgi import application
 
-    _settle_in()
     get_resolver().check()
+    _settle_in()
     _greet(listener)
     worker = Worker() if with_worker else None
     if worker:
@@ -63,6 +64,8 @@ def work() -> NoReturn:
 def _settle_in() -> None:
     limit_locks()
     every(POOL_CHECK_SECONDS, drop_dead_connections)
+    # What is loaded by now stays for good, and walking it would pause a turn now and then.
+    gc.freeze()
 
 
 def _greet(listener: socket.socket) -> None:

@@ -23,6 +23,8 @@ PIPPA_MODEL_URL = environment.text("PIPPA_MODEL_URL")
 PIPPA_MODEL_KEY = environment.text("PIPPA_MODEL_KEY")
 PIPPA_SUMMARY_MODEL = environment.text("PIPPA_SUMMARY_MODEL")
 PIPPA_EMBEDDINGS = environment.text("PIPPA_EMBEDDINGS", "off")
+if PIPPA_EMBEDDINGS == "on":
+    PIPPA_EMBEDDINGS = "local:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PIPPA_CONTEXT_TOKENS = environment.number("PIPPA_CONTEXT_TOKENS", 0, least=512)
 PIPPA_REPLY_TOKENS = environment.number("PIPPA_REPLY_TOKENS", 0, least=16)
 PIPPA_STALL_SECONDS = environment.number("PIPPA_STALL_SECONDS", 60)
@@ -172,9 +174,12 @@ REST_FRAMEWORK = {
 
 SPECTACULAR_SETTINGS = {
     "TITLE": "Pippa",
+    "DESCRIPTION": "Clients make the ids, as UUIDs in either letter case, so any request can be sent again.",
     "VERSION": "1",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
+    "COMPONENT_SPLIT_PATCH": False,
+    "POSTPROCESSING_HOOKS": ["drf_spectacular.hooks.postprocess_schema_enums", "pippa.api.schema.add_health"],
     "PATH_CONVERTER_OVERRIDES": {"id": {"type": "string", "format": "uuid"}},
     "ENUM_NAME_OVERRIDES": {
         "Surface": "pippa.accounts.models.Surface",
@@ -204,5 +209,7 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
         "django.security.DisallowedHost": {"level": "CRITICAL"},
+        # While PostgreSQL is away the pool would warn dozens of times a second. Pippa says so herself.
+        "psycopg.pool": {"level": "ERROR"},
     },
 }

@@ -8,6 +8,7 @@ from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest
 
 from conversations.backlog import backlog, recent_failures
+from pippa.text import storable
 
 READ_OTHERS_TEXT = "conversations.read_others_text"
 
@@ -49,7 +50,6 @@ class LogAdmin(ReadOnlyAdmin):
     """Shows and searches other people's words only for those who hold the permission for that."""
 
     account_path: str
-    id_paths: tuple[str, ...]
     text_fields: tuple[str, ...]
     search_fields = ("pk",)
 
@@ -67,13 +67,20 @@ class LogAdmin(ReadOnlyAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
-        if not (term := search_term.strip()):
+        if not (term := storable(search_term).strip()):
             return queryset, False
         try:
-            wanted = Q(*((path, UUID(term)) for path in self.id_paths), _connector=Q.OR)
+            public_id = UUID(term)
         except ValueError:
-            wanted = self._readable(request) & Q((f"{self.text_fields[0]}__icontains", term))
-        return queryset.filter(wanted), False
+            return queryset.filter(self._readable(request), self.holding(request, term)), False
+        return queryset.filter(self.named(public_id)), False
+
+    def named(self, public_id: UUID) -> Q:
+        """The rows that belong to the conversation or the turn with this id."""
+        raise NotImplementedError
+
+    def holding(self, request: HttpRequest, words: str) -> Q:
+        return Q((f"{self.text_fields[0]}__icontains", words))
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         # `?text__contains=` would otherwise answer questions about words that the page hides.

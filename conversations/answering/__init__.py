@@ -3,14 +3,13 @@
 import logging
 from contextlib import suppress
 
-from django.db import InterfaceError, OperationalError
-
-from conversations.answering.turn import answer
 from conversations.answering.scribe import Scribe
+from conversations.answering.turn import answer
 from conversations.continuity import compaction
 from conversations.log import attempts
 from conversations.models import Conversation
 from conversations.stopping import Stopping, stopping
+from pippa.errors import DATABASE_TROUBLE
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +38,7 @@ def _see_through(scribe: Scribe) -> None:
         answer(scribe)
     except Stopping:
         attempts.give_back(scribe.reply)
-    except (attempts.Superseded, OperationalError, InterfaceError):
+    except (attempts.Superseded, *DATABASE_TROUBLE):
         # After database trouble the lease runs out, and the sweeper queues the turn again.
         raise
     except Exception as fault:

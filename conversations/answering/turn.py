@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from django.conf import settings
 
+from conversations import jobs
 from conversations.answering.scribe import BATCH_SECONDS, Scribe
 from conversations.continuity import budget as budgets
 from conversations.continuity import overflow, prompt
@@ -52,6 +53,9 @@ def answer(scribe: Scribe) -> None:
 
 def _wait_for_attachments(scribe: Scribe) -> list[str]:
     unread = Attachment.objects.filter(enclosures__turn=scribe.reply.turn, reading=Attachment.Reading.WAITING)
+    if not (waiting := list(unread.values_list("pk", flat=True))):
+        return []
+    jobs.hurry(jobs.READ, waiting)
     deadline = time.monotonic() + READING_SECONDS
     while (name := unread.values_list("name", flat=True).first()) is not None:
         if time.monotonic() > deadline:

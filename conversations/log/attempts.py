@@ -25,16 +25,20 @@ class Superseded(Exception):
 
 def claim(conversation_id: int) -> Reply | None:
     """Begin on the conversation's oldest pending turn, unless an answer is already under way."""
-    turns = Turn.objects.filter(conversation_id=conversation_id)
-    pending = turns.filter(status=Turn.Status.PENDING, conversation__state=Conversation.State.OPEN)
-    account_id = pending.order_by("seq").values_list("account_id", flat=True).first()
-    if account_id is None:
-        return None
-    with writing(account_id) as write:
-        turn = pending.select_related("conversation__account").order_by("seq").first()
-        if turn is None or turns.filter(status=Turn.Status.ANSWERING).exists():
-            return None
-        return _begin(write, turn, turn.attempt)
+    # "answering" sorts before "pending".
+    line = Turn.objects.filter(conversation_id=conversation_id, status__in=Turn.UNFINISHED).order_by(
+        "status", "seq"
+    )
+    match line.values_list("status", "account_id").first():
+        case (Turn.Status.PENDING, account_id):
+            with writing(account_id) as write:
+                turn = line.select_related("conversation__account").first()
+                if turn and (turn.status, turn.conversation.state) == (
+                    Turn.Status.PENDING,
+                    Conversation.State.OPEN,
+                ):
+                    return _begin(write, turn, turn.attempt)
+    return None
 
 
 def is_current(reply: Reply) -> bool:

@@ -202,12 +202,20 @@ class Attachment(models.Model):
         return str(self.public_id)
 
 
+class EnclosureManager(models.Manager["Enclosure"]):
+    def get_queryset(self) -> models.QuerySet["Enclosure"]:
+        """Each with its attachment, less the text that was read from it, which can be megabytes."""
+        return super().get_queryset().select_related("attachment").defer("attachment__text")
+
+
 class Enclosure(models.Model):
     """An attachment's place in a turn."""
 
     turn = models.ForeignKey(Turn, models.CASCADE, related_name="enclosures", db_index=False)
     attachment = models.ForeignKey(Attachment, models.CASCADE, related_name="enclosures")
     position = models.PositiveSmallIntegerField()
+
+    objects = EnclosureManager()
 
     class Meta:
         ordering = ["position"]

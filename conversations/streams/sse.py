@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db import InterfaceError, OperationalError
 from django.http import StreamingHttpResponse
 from django.utils import translation
 
 from conversations.stopping import stopping
 from conversations.streams import wakeups
 from pippa.database import release_connection
+from pippa.errors import DATABASE_TROUBLE
 
 LOOK_SECONDS = 1
 """How long a missed wake-up can delay a reader."""
@@ -84,7 +84,7 @@ def _read(follower: Follower, language: str) -> bytes:
     try:
         with translation.override(language):
             return b"".join(event.encode() for event in follower.poll())
-    except (OperationalError, InterfaceError):
+    except DATABASE_TROUBLE:
         return b""
     finally:
         release_connection()

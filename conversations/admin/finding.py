@@ -1,0 +1,36 @@
+"""Searching a million turns through indexes, all of which begin with the account."""
+
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from conversations.admin.base import READ_OTHERS_TEXT
+from conversations.models import Conversation, Turn
+from conversations.recall import search
+from pippa.accounts.authentication import account_of
+from pippa.accounts.models import Account
+
+MOST_TURNS = 100
+HELP = f"The id of a turn or a conversation, or words: those find an account's {MOST_TURNS} newest turns with them."
+
+
+def conversations_named(public_id: UUID) -> list[int]:
+    named = Conversation.objects.filter(account__in=Account.objects.all(), public_id=public_id)
+    return list(named.values_list("pk", flat=True))
+
+
+def turns_named(public_id: UUID) -> QuerySet[Turn]:
+    if conversations := conversations_named(public_id):
+        return Turn.objects.filter(conversation__in=conversations)
+    return Turn.objects.filter(account__in=Account.objects.all(), request_id=public_id)
+
+
+def turns_holding(request: HttpRequest, words: str) -> list[int]:
+    accounts = Account.objects.all() if request.user.has_perm(READ_OTHERS_TEXT) else [account_of(request)]
+    turn_ids: list[int] = []
+    for account in accounts:
+        found = search.search(account, words[: search.LONGEST_QUERY], limit=MOST_TURNS)
+        turns = account.turns.filter(request_id__in=[each.request_id for each in found])
+        turn_ids += turns.values_list("pk", flat=True)
+    return turn_ids
