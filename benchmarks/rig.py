@@ -1,0 +1,47 @@
+"""What the engine's benchmarks share: a throwaway installation, a look into its database, and a table."""
+
+import sqlite3
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import psycopg
+
+from tests.support.engine import Engine
+from tests.support.environment import ROOT
+from tests.support.model_server import ModelServer
+
+
+@contextmanager
+def installation(**settings: object) -> Iterator[Engine]:
+    """An engine with accounts and a scripted model, not yet started."""
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="pippa-benchmark-"))
+        model = stack.enter_context(ModelServer())
+        yield stack.enter_context(closing(Engine(folder, model, PYTHONPATH=ROOT, **settings))).populate()
+
+
+def count(engine: Engine, rows: str) -> int:
+    """How many of `rows`, such as "conversations_job", the engine's database holds."""
+    url, path = engine.env["DATABASE_URL"], engine.data_dir / "pippa.sqlite3"
+    database: Any = psycopg.connect(url) if url else sqlite3.connect(path)
+    with closing(database):
+        return int(database.execute(f"SELECT count(*) FROM {rows}").fetchone()[0])
+
+
+def connections(engine: Engine) -> int:
+    """How many connections the engine has open. For SQLite, Linux only."""
+    if engine.env["DATABASE_URL"]:
+        return count(engine, "pg_stat_activity WHERE datname = current_database()") - 1
+    # SQLite keeps a closed connection's descriptor for the database itself, but not for its log.
+    opened = Path(f"/proc/{engine.process.pid}/fd").iterdir()
+    return sum(descriptor.resolve().name.endswith(".sqlite3-wal") for descriptor in opened)
+
+
+def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """As Markdown, ready for the docs."""
+    for row in (headings, ["---"] * len(headings), *rows):
+        print("|", " | ".join(map(str, row)), "|")
+    print(flush=True)

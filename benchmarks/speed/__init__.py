@@ -1,0 +1,1 @@
+"""How quick the embedded set-up is, against a model that takes no time."""

@@ -1,0 +1,63 @@
+"""Timing one turn's way to the model and its first word's way back. Both ends are in this process."""
+
+import random
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from benchmarks.chatter import Chatter
+from benchmarks.rig import count
+from tests.support.engine import Engine
+from tests.support.model_server import ModelCall, Script, count_tokens
+from tests.support.person import Person
+from tests.support.waiting import until
+
+THINKING_SECONDS = 0.03
+"""So that the first word finds its reader waiting, as a real model's does."""
+
+
+@dataclass(frozen=True)
+class Timing:
+    to_model_ms: float
+    to_reader_ms: float
+    prompt_tokens: int
+
+
+def time_turn(engine: Engine, person: Person, conversation_id: str, chatter: Chatter) -> Timing:
+    moments, reading = {}, threading.Event()
+
+    def words() -> Iterator[object]:
+        yield reading
+        yield THINKING_SECONDS
+        moments["spoken"] = time.perf_counter()
+        yield "Well, "
+        yield THINKING_SECONDS
+        yield chatter.answer()
+
+    def respond(call: ModelCall) -> Script:
+        moments["asked"] = time.perf_counter()
+        return Script(words())
+
+    engine.model.queue(respond)
+    question = chatter.question()
+    # Out of step with anything in the engine that polls.
+    time.sleep(random.uniform(0.01, 0.03))
+    moments["sent"] = time.perf_counter()
+    request_id = person.send(conversation_id, question)
+    with person.events(f"/api/turns/{request_id}/events?html=1") as events:
+        for event in events:
+            reading.set()
+            if event.name == "delta":
+                moments.setdefault("read", time.perf_counter())
+    assert event.data["status"] == "answered", event.data
+    return Timing(
+        1000 * (moments["asked"] - moments["sent"]),
+        1000 * (moments["read"] - moments["spoken"]),
+        count_tokens(engine.model.calls.pop().prompt),
+    )
+
+
+def wait_for_quiet(engine: Engine) -> None:
+    """A person reads an answer for longer than an instant model takes to write a summary."""
+    until(lambda: not count(engine, "conversations_job"), 120, "background work to end")
