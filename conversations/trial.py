@@ -20,9 +20,9 @@ class Greeting:
     window: int
 
 
-def try_model(address: Address) -> Greeting:
-    """Raises the `ProviderError` that a turn would have met."""
-    window = budgets.for_model(address).window
+def try_model(address: Address, window: int = 0) -> Greeting:
+    """Raises the `ProviderError` that a turn would have met. Given a window, it needs no database."""
+    window = window or budgets.for_model(address).window
     release_connection()
     began, text = time.monotonic(), ""
     with Call(address, Request(QUESTION, REPLY_TOKENS, window)) as call:

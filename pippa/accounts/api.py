@@ -12,6 +12,7 @@ from pippa.accounts import devices
 from pippa.accounts.authentication import DeviceAuthentication, account_of
 from pippa.accounts.models import DEVICE_SURFACES, Device, Engine, Surface
 from pippa.api.parsing import TextField, parsed
+from pippa.api.schema import refusals
 from pippa.errors import Refusal
 
 
@@ -74,7 +75,11 @@ class Devices(APIView):
     permission_classes = ()
     throttle_classes = (WrongCodeThrottle,)
 
-    @extend_schema(request=PairingSerializer, responses={201: PairedDeviceSerializer})
+    @extend_schema(
+        request=PairingSerializer,
+        responses={201: PairedDeviceSerializer},
+        extensions=refusals("pairing_code_invalid"),
+    )
     def post(self, request: Request) -> Response:
         """Trade a pairing code for a device token."""
         try:
