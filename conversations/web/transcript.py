@@ -12,7 +12,7 @@ from conversations import documents, markdown, providers, reading
 from conversations.models import Attachment, Conversation, Reply, Turn
 from conversations.representations import failure_of, notices_of
 
-STRETCH_TURNS = 20
+STRETCH_TURNS = 12
 STRETCH_BYTES = 32_000
 """Long turns come fewer at a time, so that a conversation opens as quickly whatever is in it."""
 MOST_CHANGES = 100

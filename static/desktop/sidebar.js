@@ -23,7 +23,7 @@ export function showDrawer(shown) {
 
 /** A hidden tab gets the news when it is shown, and someone far down the list on the way back up. */
 function refresh() {
-  const farRow = findAll("a", shelf)[MOST_ROWS - 1];
+  const farRow = findAll("li", shelf)[MOST_ROWS - 1];
   stale = document.hidden || (Boolean(farRow) && farRow.getBoundingClientRect().top < innerHeight * 2);
   if (!stale) htmx.trigger(refresher, "refresh");
 }
@@ -35,7 +35,7 @@ document.addEventListener("visibilitychange", () => stale && refresh());
 onHtmx("configRequest", ({ elt, parameters }) => {
   if (elt !== refresher) return;
   parameters.archived = showArchived.ariaPressed;
-  parameters.rows = Math.min(findAll("a", shelf).length, MOST_ROWS);
+  parameters.rows = Math.min(findAll("li", shelf).length, MOST_ROWS);
   parameters.stamp = findAll("[data-stamp]", shelf)[0]?.dataset.stamp ?? "";
 });
 onHtmx("afterSettle", markCurrent);

@@ -51,7 +51,7 @@ def test_long_turns_come_fewer_at_a_time(client, conversation):
     assert seqs(client.get(f"{page_of(conversation)}/stretch?before=9")) == [7, 8]
 
 
-@pytest.mark.parametrize(("turn", "first"), [(3, 3), (999, 40), (0, 21)])
+@pytest.mark.parametrize(("turn", "first"), [(3, 3), (999, 40), (0, 29)])
 def test_a_conversation_opens_at_the_nearest_turn(client, conversation, turn, first):
     fill(conversation, [("Hi", "Hello")] * 40)
     assert seqs(client.get(page_of(conversation), {"turn": turn}))[0] == first
@@ -91,7 +91,7 @@ def test_an_answer_names_its_model_without_the_provider(client, conversation, mo
 def test_the_built_in_model_says_so_and_points_to_the_settings(client, account, request):
     account.is_superuser = True
     account.save()
-    assert re.search(r'built-in model is answering.*href="/settings/', client.get("/").text)
+    assert re.search(r'built-in model is answering.*\s+<a href="/settings/', client.get("/").text)
     request.getfixturevalue("scripted")
     assert "built-in model" not in client.get("/").text
 

@@ -96,6 +96,7 @@ def test_shortcuts_start_a_conversation_and_search(desk):
     desk.page.keyboard.press("ControlOrMeta+K")
     desk.page.keyboard.type("quinces\n")
     desk.page.get_by_role("main").get_by_role("link").filter(has_text="quinces").click()
+    desk.page.wait_for_url("**/c/*")
     expect(desk.log.get_by_text("Where do quinces grow?")).to_be_in_viewport()
 
 

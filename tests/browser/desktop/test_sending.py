@@ -109,6 +109,7 @@ def test_a_signed_out_tab_keeps_its_text_and_sends_it_only_as_the_same_person(de
     expect(desk.page.get_by_text("This hasn’t been sent")).to_be_visible()
     assert someone_else.call("GET", "/api/conversations")["results"] == []
 
+    desk.page.context.clear_cookies(name="pippa_session")
     sign_in(desk.page.context, person)
     expect(desk.alert).to_have_count(0)
     desk.button("Send").click()
