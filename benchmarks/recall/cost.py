@@ -28,7 +28,7 @@ def repeated_share() -> list[bench.Row]:
         question = chatter.question()
         text = bench.text_of(bench.prompt_for(conversation, question))
         if previous:
-            repeated += len(os.path.commonprefix([previous, text]))
+            repeated += len(os.path.commonprefix([previous, text]))  # noqa: RUF071 (these are not paths)
             sent += len(text)
         previous = text
         _continue(conversation, question, chatter.answer())

@@ -16,6 +16,7 @@ BEGIN_AT = 0.75
 TAIL_HIGH, TAIL_LOW = 0.85, 0.55
 """Of the tail's share: past the first, its oldest turns are summarised until it is down to the second."""
 SUMMARIES_IN_SHARE = 3
+SMALL_SHARE = 240
 LONGEST_SUMMARY = 600
 TOO_SHORT_TO_SUMMARISE = 40
 HEADING_TOKENS = 20
@@ -143,5 +144,8 @@ def _front(run: list[Summary], room: int) -> list[Summary]:
 
 
 def _cap(budget: Budget, writer: Budget) -> int:
-    in_share = (budget.cover - cover.LEAST_DIGEST) // SUMMARIES_IN_SHARE - HEADING_TOKENS
+    share = budget.cover - cover.LEAST_DIGEST
+    # In a small window, fewer summaries with room for a sentence or two beat more that say nothing.
+    count = SUMMARIES_IN_SHARE if share >= SMALL_SHARE else 2
+    in_share = share // count - HEADING_TOKENS
     return max(min(in_share, summariser.input_room(writer) // 3, LONGEST_SUMMARY), TOO_SHORT_TO_SUMMARISE)

@@ -1,13 +1,16 @@
 """Asking a model for a summary, and refusing one that should not count."""
 
-from conversations import asking
+import re
+
+from conversations import asking, choice
 from conversations.continuity import tokens
 from conversations.continuity.budget import Budget
 from conversations.jobs import Setback
 
 INSTRUCTIONS = (
     "You write memory notes on a conversation between a user and Pippa. Keep names, numbers, dates, "
-    "decisions and the user's standing requests. Write in the conversation's language. Do not answer or continue it."
+    "decisions and the user's standing requests. Write in the conversation's language. "
+    "Do not answer or continue it."
 )
 CLOSING = "\n\nSummarise the text above in at most {words} words."
 LARGEST_INPUT = 8000
@@ -15,6 +18,10 @@ LARGEST_INPUT = 8000
 MOST_PIECES = 16
 TOKENS_PER_WORD = (2, 4, 7)
 """Models overshoot, so each try asks for fewer words."""
+_UP_TO_AN_END = [
+    re.compile(end, re.DOTALL) for end in (r"(.*[^\d\s](?:[.!?](?=\s)|[。！？]))", r"(.{40,})[,;]\s")
+]
+"""Of a sentence, or else of a clause."""
 
 
 def input_room(budget: Budget) -> int:
@@ -47,6 +54,9 @@ def _summarise_once(source: str, cap: int, budget: Budget) -> tuple[str, str]:
         said = asking.ask(budget, INSTRUCTIONS, source + CLOSING.format(words=words), expected=cap)
         if not said.text:
             raise Setback("The summariser returned nothing.")
+        # The built-in model cannot count words, and reading the source again takes it a long time.
+        if choice.is_built_in(budget.address) and (opening := _whole_opening(said, cap)):
+            return opening, said.model
         if said.cut_off:
             fault = "The summary was cut off."
         elif tokens.estimate(said.text) > cap:
@@ -54,3 +64,11 @@ def _summarise_once(source: str, cap: int, budget: Budget) -> tuple[str, str]:
         else:
             return said.text, said.model
     raise Setback(fault)
+
+
+def _whole_opening(said: asking.Said, cap: int) -> str:
+    """As much as fits, ending where a sentence or a clause does. Empty if there is no such place."""
+    if not said.cut_off and tokens.estimate(said.text) <= cap:
+        return said.text
+    fitting = tokens.head(f"{said.text} ", cap)
+    return next((found[1] for end in _UP_TO_AN_END if (found := end.match(fitting))), "")

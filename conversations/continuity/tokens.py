@@ -10,6 +10,7 @@ from math import ceil
 SCALE = 20
 MOST_CHARACTERS_PER_TOKEN = 4
 MESSAGE_OVERHEAD = 4
+_PLAIN = f"{string.ascii_lowercase} ".encode()
 
 
 def _table(weights: dict[bytes | range, float]) -> bytes:
@@ -23,7 +24,7 @@ def _table(weights: dict[bytes | range, float]) -> bytes:
 _USUAL = _table(
     {
         range(0x80): 0.6,  # punctuation and line ends
-        f"{string.ascii_lowercase} ".encode(): 1 / MOST_CHARACTERS_PER_TOKEN,
+        _PLAIN: 1 / MOST_CHARACTERS_PER_TOKEN,
         string.ascii_uppercase.encode(): 0.4,
         string.digits.encode(): 0.9,
         range(0xC2, 0xE0): 0.7,  # accented Latin, Greek, Cyrillic, Hebrew, Arabic
@@ -35,7 +36,10 @@ _FEWEST = _table({string.ascii_letters.encode(): 0.15, range(0xC2, 0xE3): 0.15, 
 
 
 def estimate(text: str) -> int:
-    return ceil(sum(text.encode().translate(_USUAL)) / SCALE)
+    # Most bytes are plain ones, and counting those is several times quicker than adding them up.
+    encoded = text.encode()
+    others = encoded.translate(_USUAL, delete=_PLAIN)
+    return ceil((sum(others) + (len(encoded) - len(others)) * _USUAL[_PLAIN[0]]) / SCALE)
 
 
 def fewest(text: str) -> int:

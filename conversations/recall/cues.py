@@ -52,24 +52,26 @@ def _own(text: str) -> Cues:
     text = ends_of(text)
     names = {name.lower() for name in _NAME.findall(text)}
     cues = dict.fromkeys(dates.named_in(words.fold(text)), DATE_WEIGHT)
-    for word in words.split(text):
+    said = words.split(text)
+    is_english = any(len(word) > 2 and word in english.FUNCTION_WORDS for word in said)
+    for word in said:
         if korean.is_korean(word):
             weighted = _korean(word)
         elif words.is_paired(word):
             weighted = _unspaced(word)
         else:
-            weighted = _spaced(word, is_name=word in names)
+            weighted = _spaced(word, is_name=word in names, is_english=is_english)
         for term, weight in weighted:
             cues[term] = max(weight, cues.get(term, 0))
     return cues
 
 
-def _spaced(word: str, *, is_name: bool) -> Iterator[tuple[str, float]]:
+def _spaced(word: str, *, is_name: bool, is_english: bool) -> Iterator[tuple[str, float]]:
     if word in english.ASKING_WORDS:
         yield words.stem(word), 0.1
     elif is_name or word not in english.FUNCTION_WORDS:
         yield words.stem(word), 1
-        if prefix := words.prefix(word):
+        if not (is_english and word.isascii()) and (prefix := words.prefix(word)):
             yield prefix, PREFIX_WEIGHT
 
 

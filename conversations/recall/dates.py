@@ -17,8 +17,8 @@ _WRITTEN = [
         r"(?: (?P<day_after>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? ?(?P<year>\d{4}))?"
     ),
 ]
-TOLD_WITHIN_DAYS = 4
-"""People tell of a thing on the day, or in the next few."""
+DAYS_LATER = range(-1, 4)
+"""People tell of a thing on the day, or in the next few. The index's days are UTC's, which may be behind."""
 
 
 def terms_of(day: date) -> list[str]:
@@ -37,4 +37,4 @@ def named_in(folded: str) -> list[str]:
         day = date(2000, month, int(match["day"] or match.groupdict().get("day_after") or 0))
     except ValueError:
         return terms
-    return [*terms, *(terms_of(day + timedelta(days=later))[-1] for later in range(TOLD_WITHIN_DAYS))]
+    return [*terms, *(terms_of(day + timedelta(days=later))[-1] for later in DAYS_LATER)]

@@ -1,4 +1,4 @@
-"""The one question put to the database's full-text index: which passages hold all of these terms?
+"""The question put to the database's full-text index: which passages hold all of these terms?
 
 Ranking is done elsewhere, so that it is the same on both databases.
 """
@@ -10,6 +10,7 @@ from django.db import connection
 
 from conversations.recall import words
 
+_HOLDS = {"sqlite": "recall_terms MATCH %s", "postgresql": "terms @@ replace(%s, ' ', '&')::tsquery"}
 _SQLITE = """
     SELECT (
         SELECT json_group_array(rowid) FROM (
@@ -44,7 +45,7 @@ def holding(
     """
     if not groups:
         return []
-    asked = [" ".join([*map(words.fingerprint, group), scope]) for group in groups]
+    asked = [_all_of(group, scope) for group in groups]
     if connection.vendor == "postgresql":
         # Adding 0 keeps the planner from walking the whole primary key in search of a rare term.
         sql = _POSTGRESQL.format(order="ORDER BY rowid + 0 DESC" if newest else "")
@@ -53,3 +54,15 @@ def holding(
     with connection.cursor() as cursor:
         cursor.execute(sql, [most, json.dumps(asked)])
         return [json.loads(found) for (found,) in cursor.fetchall()]
+
+
+def newest_holding(scope: str, terms: Iterable[str], *, most: int) -> list[int]:
+    """The same for one group. Here PostgreSQL's planner sees the terms, so it copes with common ones."""
+    with connection.cursor() as cursor:
+        sql = f"SELECT rowid FROM recall_terms WHERE {_HOLDS[connection.vendor]} ORDER BY rowid DESC LIMIT %s"
+        cursor.execute(sql, [_all_of(terms, scope), most])
+        return [key for (key,) in cursor.fetchall()]
+
+
+def _all_of(terms: Iterable[str], scope: str) -> str:
+    return " ".join([*map(words.fingerprint, terms), scope])

@@ -44,7 +44,8 @@ def rebuild() -> int:
 
 def missing() -> int:
     """How many turns have words that are not in the index."""
-    return Turn.objects.exclude(text="").filter(~Exists(Passage.objects.filter(turn=OuterRef("pk")))).count()
+    indexed = Terms.objects.filter(passage__turn=OuterRef("pk"))
+    return Turn.objects.exclude(text="").filter(~Exists(indexed)).count()
 
 
 def _drop(conversation: Conversation, seqs: range) -> None:
@@ -54,7 +55,10 @@ def _drop(conversation: Conversation, seqs: range) -> None:
 
 
 def _terms(passage: Passage, account_id: int) -> Terms:
-    terms = words.fingerprints(f"{passage.file_name} {passage.text}")
-    terms.update(map(words.fingerprint, dates.terms_of(passage.said_at)))
-    scopes = fulltext.account_scope(account_id), fulltext.conversation_scope(keys.conversation_id(passage.pk))
-    return Terms(passage.pk, " ".join([*terms, *scopes]))
+    terms = [
+        words.fingerprints(f"{passage.file_name} {passage.text}"),
+        *map(words.fingerprint, dates.terms_of(passage.said_at)),
+        fulltext.account_scope(account_id),
+        fulltext.conversation_scope(keys.conversation_id(passage.pk)),
+    ]
+    return Terms(passage.pk, " ".join(terms))

@@ -43,10 +43,9 @@ def find(scope: Scope, cues: Cues) -> list[Match]:
     counts = {term: _count(found, scope) for term, found in sampled.items() if found}
     holders = {term: set(sampled[term]) if count < COMMON else set() for term, count in counts.items()}
 
-    useful = [
-        term for term in counts if cues[term] >= TELLING and counts[term] < max(size * USELESS_SHARE, COMMON)
-    ]
-    groups = _groups(sorted(useful, key=counts.__getitem__), counts)
+    groups = _groups(
+        sorted((term for term in counts if cues[term] >= TELLING), key=counts.__getitem__), counts, size
+    )
     for group, found in zip(groups, scope.holding(groups, COMMON // 2, newest=True), strict=True):
         for term in group:
             holders[term].update(found)
@@ -67,9 +66,11 @@ def _count(found: list[int], scope: Scope) -> float:
     return max(COMMON * scope.turns / keys.seq(max(found)), COMMON)
 
 
-def _groups(rarest_first: list[str], counts: dict[str, float]) -> list[tuple[str, ...]]:
-    vague = [term for term in rarest_first if counts[term] > DECISIVE][:MOST_TOGETHER]
-    groups = [group for size in range(2, len(vague) + 1) for group in combinations(vague, size)]
+def _groups(rarest_first: list[str], counts: dict[str, float], size: int) -> list[tuple[str, ...]]:
+    """The sets of terms worth a second look-up. Words that most turns hold are a last resort."""
+    useful = rarest_first[:2] + [term for term in rarest_first[2:] if counts[term] < size * USELESS_SHARE]
+    vague = [term for term in useful if counts[term] > DECISIVE][:MOST_TOGETHER]
+    groups = [group for count in range(2, len(vague) + 1) for group in combinations(vague, count)]
     groups += [(term,) for term in rarest_first[:1]]
     return [group for group in groups if counts[group[-1]] >= COMMON]
 

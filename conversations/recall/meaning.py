@@ -3,8 +3,8 @@
 A turn waits for its question's vector only while the model has been answering promptly.
 """
 
-import logging
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from time import monotonic
 
 from django.conf import settings
@@ -18,21 +18,22 @@ from conversations.recall import keys, vectors
 from conversations.recall.models import Passage, Vector
 from pippa.database import release_connection
 
-logger = logging.getLogger(__name__)
-
 BATCH_PASSAGES = 64
 BATCH_SECONDS = 120
 PATIENCE_SECONDS = 0.5
 
 
+def is_on() -> bool:
+    return settings.PIPPA_EMBEDDINGS.lower() not in ("", "off")
+
+
 def model() -> Address | None:
-    spec = settings.PIPPA_EMBEDDINGS
-    return None if spec.lower() in ("", "off") else choice.companion(spec)
+    return choice.companion(settings.PIPPA_EMBEDDINGS) if is_on() else None
 
 
 def request(conversation_id: int) -> None:
     """Owe this conversation's new passages their vectors."""
-    if settings.PIPPA_EMBEDDINGS.lower() not in ("", "off"):
+    if is_on():
         jobs.request(jobs.EMBED, conversation_id)
 
 
@@ -45,7 +46,10 @@ def catch_up() -> None:
 
 def fill(conversation_id: int) -> bool:
     """Embed one batch, and say whether to look again."""
-    address = model()
+    try:
+        address = model()
+    except ValueError as error:
+        raise jobs.Setback(f"PIPPA_EMBEDDINGS: {error}") from error
     if address is None:
         return False
     lacking = _lacking(address).filter(pk__range=keys.of_conversation(conversation_id))
@@ -74,11 +78,10 @@ def _lacking(address: Address) -> QuerySet[Passage]:
 
 
 def _usable_model() -> Address | None:
-    try:
+    """A malformed setting is for the background job to report. It must not fail a turn."""
+    with suppress(ValueError):
         return model()
-    except ValueError as error:
-        logger.warning("PIPPA_EMBEDDINGS: %s", error)
-        return None
+    return None
 
 
 class Embedder:

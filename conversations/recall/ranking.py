@@ -3,6 +3,7 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 from django.db.models import Sum
 
@@ -10,11 +11,13 @@ from conversations.models import Conversation
 from conversations.recall import cues, fulltext, keys, matching, meaning
 from conversations.recall.matching import Match, Scope
 
-MOST = 80
+MOST = 100
 """More passages than any prompt has room for."""
-NEIGHBOURS = {1: 0.6, -1: 0.45, 2: 0.45, -2: 0.45, 3: 0.2, -3: 0.2, 4: 0.2, -4: 0.2}
-"""The share of a passage's score that goes to the message this many after it."""
-NEXT_PIECE = 0.45
+MOST_LENDERS = 30
+_BY_MESSAGES_AWAY = {1: 0.6, -1: 0.45, 2: 0.45, -2: 0.45, 3: 0.2, -3: 0.2, 4: 0.2, -4: 0.2}
+NEIGHBOURS = {1: 0.45} | {away * keys.MESSAGE: share for away, share in _BY_MESSAGES_AWAY.items()}
+"""The share of its score that a passage lends to the one this many keys after it."""
+NEIGHBOURS_OF_PIECE = {1: 0.45, -1: 0.45}
 MEANING_WEIGHT = 0.5
 MOST_BY_MEANING = 60
 ELSEWHERE_WEIGHT = 0.7
@@ -62,7 +65,7 @@ def rank(
 
     for key, closeness in _stretched(close, cosines).items():
         scores[key] += MEANING_WEIGHT * closeness
-    ranked = _best(_with_neighbours(scores, allowed), 2 * MOST)
+    ranked = _best(_with_neighbours(scores, allowed), MOST + MOST_LENDERS)
     return list(dict.fromkeys([*ranked[:1], *sure, *ranked]))
 
 
@@ -110,18 +113,12 @@ def _with_neighbours(scores: Scores, allowed: Callable[[int], bool]) -> Scores:
     """An answer often lacks the words of the question that drew it out. Squaring favours full matches."""
     own = {key: scores[key] ** 2 for key in _best(scores, MOST)}
     lent: defaultdict[int, float] = defaultdict(float)
-    for key, score in own.items():
-        shares = {key + 1: NEXT_PIECE}
-        if keys.piece(key):
-            shares[key - 1] = NEXT_PIECE
-        else:
-            shares |= {key + step * keys.MESSAGE: share for step, share in NEIGHBOURS.items()}
-        for neighbour, share in shares.items():
-            if keys.conversation_id(neighbour) == keys.conversation_id(key):
-                lent[neighbour] = max(lent[neighbour], share * score)
-    return {key: scores.get(key, 0) ** 2 + lent[key] for key in {*own, *lent} if allowed(key)}
+    for key, score in islice(own.items(), MOST_LENDERS):
+        for step, share in (NEIGHBOURS_OF_PIECE if keys.piece(key) else NEIGHBOURS).items():
+            lent[key + step] = max(lent[key + step], share * score)
+    return {key: scores.get(key, 0) ** 2 + lent[key] for key in {*own, *lent} if key in own or allowed(key)}
 
 
 def _best(scores: Scores, count: int) -> list[int]:
     """Of equals, the later first."""
-    return heapq.nlargest(count, scores, key=lambda key: (scores[key], key))
+    return [key for _, key in heapq.nlargest(count, zip(scores.values(), scores, strict=True))]

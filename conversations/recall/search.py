@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from conversations.models import Conversation
 from conversations.recall import fulltext
 from conversations.recall.models import Passage
@@ -13,7 +15,7 @@ from pippa.accounts.models import Account
 
 PAGE = 20
 LONGEST_QUERY = 500
-MOST_MATCHES = 2000
+MOST_MATCHES = 1000
 READ_PER_RESULT = 5
 
 
@@ -35,7 +37,7 @@ def search(
     scope = fulltext.conversation_scope(within.pk) if within else fulltext.account_scope(account.pk)
     found: dict[UUID, Result] = {}
     for terms in wanted.attempts():
-        [matches] = fulltext.holding(scope, [terms], most=MOST_MATCHES, newest=True)
+        matches = fulltext.newest_holding(scope, terms, most=MOST_MATCHES)
         for result in _read(account, matches, wanted, limit):
             found.setdefault(result.request_id, result)
         if len(found) >= limit:
@@ -43,16 +45,27 @@ def search(
     return list(found.values())[:limit]
 
 
+def turn_ids(account_id: int, query: str, limit: int) -> list[int]:
+    """For the admin: the newest turns that hold the words, without reading any text."""
+    scope = fulltext.account_scope(account_id)
+    matches = [
+        key
+        for terms in Wanted(query).attempts()[:1]
+        for key in fulltext.newest_holding(scope, terms, most=limit)
+    ]
+    return list(dict.fromkeys(_newest(matches).values_list("turn_id", flat=True)))
+
+
+def _newest(matches: list[int]) -> QuerySet[Passage]:
+    return Passage.objects.filter(pk__in=matches).order_by("-said_at", "-turn_id", "pk")
+
+
 def _read(account: Account, matches: list[int], wanted: Wanted, limit: int) -> list[Result]:
-    newest = Passage.objects.filter(pk__in=matches).order_by("-said_at", "-pk").values_list("pk", flat=True)
-    rows = (
-        Passage.objects.filter(pk__in=list(newest[: max(limit, PAGE) * READ_PER_RESULT]))
-        .order_by("-said_at", "-turn_id", "pk")
-        .values_list(
-            *("turn__account_id", "turn__conversation__state", "file_name", "text"),
-            *("turn__conversation__public_id", "turn__conversation__title"),
-            *("turn__request_id", "turn__seq", "said_at"),
-        )
+    newest = _newest(matches).values_list("pk", flat=True)[: max(limit, PAGE) * READ_PER_RESULT]
+    rows = _newest(list(newest)).values_list(
+        *("turn__account_id", "turn__conversation__state", "file_name", "text"),
+        *("turn__conversation__public_id", "turn__conversation__title"),
+        *("turn__request_id", "turn__seq", "said_at"),
     )
     results = []
     for account_id, state, file_name, text, conversation_id, title, request_id, seq, said_at in rows:

@@ -24,6 +24,7 @@ _EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
 _WORD = re.compile(
     rf"[{HANGUL}]+|[{UNSPACED}]+|(?:[^\W_{HANGUL}{UNSPACED}]+|[{_INDIC_SIGNS}])+|[{_EMOJI}]",
 )
+_ASCII_WORD = re.compile("[a-z0-9]+")
 _AS_WRITTEN = re.compile(
     rf"[{HANGUL}\u1100-\u11ff]+|[{UNSPACED}\uff66-\uff9f]+"
     rf"|(?:[^\W_{HANGUL}{UNSPACED}]+|[{_INDIC_SIGNS}{_MARKS}])+|[{_EMOJI}]"
@@ -47,7 +48,7 @@ def fold(text: str) -> str:
 
 def split(text: str) -> list[str]:
     """The folded words. A run of a script without spaces counts as one."""
-    return _WORD.findall(fold(text))
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(fold(text))
 
 
 def as_written(text: str) -> Iterator[re.Match[str]]:
@@ -91,15 +92,16 @@ def fingerprint(term: str) -> str:
     return f"{zlib.crc32(term.encode()):08x}"
 
 
-def fingerprints(text: str) -> set[str]:
-    return set().union(*map(_fingerprints_of, split(text)))
+def fingerprints(text: str) -> str:
+    """Of all of its terms, between spaces."""
+    return " ".join(map(_fingerprints_of, set(split(text))))
 
 
-@lru_cache(maxsize=20_000)
-def _fingerprints_of(word: str) -> tuple[str, ...]:
+@lru_cache(maxsize=32_768)
+def _fingerprints_of(word: str) -> str:
     terms: list[str | None]
     if is_paired(word):
-        terms = [*word, *pairs(word), whole(word) if korean.is_korean(word) else None]
+        terms = [*set(word), *pairs(word), whole(word) if korean.is_korean(word) else None]
     else:
         terms = [stem(word), prefix(word)]
-    return tuple(fingerprint(term) for term in terms if term)
+    return " ".join([fingerprint(term) for term in terms if term])

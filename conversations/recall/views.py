@@ -1,0 +1,47 @@
+"""The desktop's search page, and its view of what Pippa saw."""
+
+from uuid import UUID
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from conversations import limits, reading
+from conversations.continuity import seen
+from conversations.recall import search
+from conversations.recall.bar import Bar
+from conversations.web.access import cleaned, desktop_view
+from pippa.accounts.models import Account
+from pippa.text import storable
+
+
+class LimitForm(forms.Form):
+    limit = forms.IntegerField(required=False, min_value=1, max_value=limits.PAGE_SIZE)
+
+
+class AttemptForm(forms.Form):
+    attempt = forms.IntegerField(required=False, min_value=1, max_value=2**31 - 1)
+
+
+@desktop_view("GET")
+def search_page(request: HttpRequest, account: Account) -> HttpResponse:
+    query = storable(request.GET.get("q", "")).strip()
+    limit = cleaned(LimitForm, request.GET)["limit"] or search.PAGE
+    too_long = len(query) > search.LONGEST_QUERY
+    found = [] if too_long else search.search(account, query, limit=limit + 1)
+    context = {
+        "query": query,
+        "too_long": too_long,
+        "longest": search.LONGEST_QUERY,
+        "results": found[:limit],
+        "has_more": len(found) > limit,
+        "next_limit": min(3 * limit, limits.PAGE_SIZE) if limit < limits.PAGE_SIZE else None,
+    }
+    return render(request, "recall/search.html", context)
+
+
+@desktop_view("GET")
+def saw(request: HttpRequest, account: Account, request_id: UUID) -> HttpResponse:
+    turn = reading.turn(account, request_id)
+    context = seen.behind(turn, cleaned(AttemptForm, request.GET)["attempt"])
+    return render(request, "recall/saw.html", {"seen": context, "bar": Bar(context)})

@@ -1,0 +1,77 @@
+import uuid
+
+import pytest
+from django.apps import apps
+from django.core import serializers
+
+from conversations import log
+from conversations.recall import words
+from conversations.recall.models import Passage, Terms
+from tests.continuity.chatter import chatter
+from tests.recall.looking import bury, document, found, recalled
+from tests.support.in_process import ask, do_background_work, fill
+
+pytestmark = pytest.mark.usefixtures("small_window")
+
+SECRET = "xylophonequartz"
+
+
+def every_row():
+    return "".join(serializers.serialize("json", model.objects.all()) for model in apps.get_models())
+
+
+def test_no_summary_index_row_title_or_later_prompt_keeps_an_erased_turns_words(
+    conversation, account, scripted, settings, api
+):
+    settings.PIPPA_EMBEDDINGS = "openai:embedder"
+    scripted.respond_summary = lambda call: f"About {SECRET}" if SECRET in call.question else "Other things"
+    scripted.queue(f"I have {SECRET}.")
+    told = ask(conversation, f"My password is {SECRET}", attachments=[document(account, "key.txt", SECRET)])
+    fill(conversation, chatter(60))
+    asked = ask(conversation, "What is my password?")
+    do_background_work()
+    fork, _ = log.fork_conversation(
+        account, uuid.uuid4(), source_id=conversation.public_id, before_seq=62, origin_surface="api"
+    )
+    conversation.refresh_from_db()
+    assert SECRET in conversation.title
+    assert conversation.summaries.filter(text__contains=SECRET).exists()
+    assert SECRET in api.get(f"/api/turns/{asked.request_id}/context").text
+
+    assert api.delete(f"/api/turns/{told.request_id}").status_code == 204
+
+    rows = every_row()
+    assert SECRET not in rows
+    assert words.fingerprint(words.stem(SECRET)) not in rows
+    assert SECRET not in api.get(f"/api/turns/{asked.request_id}/context").text
+    assert found(api, SECRET) == []
+    scripted.calls.clear()
+    scripted.summary_calls.clear()
+    for each in (conversation, fork):
+        ask(each, "What is my password?")
+    do_background_work()
+    assert not any(SECRET in call.prompt for call in scripted.calls + scripted.summary_calls)
+
+
+def test_the_full_text_index_holds_no_word_that_could_outlive_its_row(conversation):
+    fill(conversation, [(SECRET, None)])
+    assert SECRET[:4] not in Terms.objects.get().terms
+
+
+def test_a_deleted_conversation_leaves_nothing_in_the_index(conversation, api):
+    fill(conversation, [(SECRET, "Noted."), *chatter(520)])
+    log.delete_conversation(conversation.account, conversation.public_id)
+    assert found(api, SECRET) == []
+    do_background_work()
+    assert (Passage.objects.count(), Terms.objects.count()) == (0, 0)
+
+
+def test_a_displaced_answer_is_neither_found_nor_recalled(conversation, scripted, api):
+    bury(conversation)
+    scripted.queue("Try Porto.", "Try Ghent.")
+    turn = ask(conversation, "Which city?")
+    log.retry_turn(conversation.account, turn.request_id, 1)
+    ask(conversation, "Thanks")
+    bury(conversation)
+    assert (len(found(api, "Porto")), len(found(api, "Ghent"))) == (0, 1)
+    assert "Porto" not in recalled(conversation, "Porto or Ghent?")

@@ -1,0 +1,136 @@
+import html
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from conversations.recall import index, passages, words
+from conversations.recall.models import Passage, Terms
+from conversations.recall.snippets import Snippet
+from conversations.recall.wanted import Wanted
+from tests.continuity.chatter import chatter
+from tests.recall.looking import document, found
+from tests.support.in_process import do_background_work, fill, submit
+
+
+def marked(result):
+    return re.findall("<mark>(.*?)</mark>", result["snippet_html"])
+
+
+def test_a_turn_is_found_as_soon_as_it_is_stored(conversation, api):
+    turn = submit(conversation, "The heron came back.")
+    [result] = found(api, "herons")
+    assert result["conversation_id"] == str(conversation.public_id)
+    assert (result["request_id"], result["seq"], result["snippet"]) == (str(turn.request_id), 1, turn.text)
+
+
+@pytest.mark.parametrize(
+    ("text", "marks"),
+    [
+        (
+            "제주도에서 카드결제를 Django로 했다",
+            {"제주": "제주", "결제": "결제", "결제를": "결제를", "결제는": "결제", "django": "Django"},
+        ),
+        ("새 차를 샀어", {"차": "차", "차는": "차"}),
+        ("東京でラーメンを食べた猫", {"東京": "東京", "ラーメン": "ラーメン", "猫": "猫"}),
+        (
+            "Running to the Cafe\u0301 on Straße",
+            {"runs": "Running", "café": "Cafe\u0301", "strasse": "Straße"},
+        ),
+        ("The lockers of ＡＣＭＥ 😀", {"lock": "lockers", "acme": "ＡＣＭＥ", "😀": "😀", "of": "of"}),
+    ],
+)
+def test_a_word_is_found_and_marked_in_any_form(conversation, api, text, marks):
+    fill(conversation, [("Something else", text)])
+    assert {query: marked(*found(api, query)) for query in marks} == {
+        query: [mark] for query, mark in marks.items()
+    }
+
+
+def test_every_word_must_be_there(conversation, api):
+    fill(conversation, [("A red internal door. 사람이 많다. 서울 울산", None)])
+    assert [found(api, query) for query in ("red window", "internet", "사과", "서울산")] == [[]] * 4
+
+
+def test_the_phrase_comes_first_and_then_the_newest_with_one_result_a_turn(conversation, api):
+    fill(
+        conversation,
+        [("A red door", "A red door it is"), ("The door is red", None), ("Red, that door", None)],
+    )
+    assert [result["seq"] for result in found(api, "red door")] == [1, 3, 2]
+    assert [result["seq"] for result in found(api, "door", limit=2)] == [3, 2]
+
+
+def test_search_covers_all_of_ones_own_conversations_and_nobody_elses(new_conversation, other_account, api):
+    mine = [new_conversation("One"), new_conversation("Two")]
+    theirs = new_conversation(account=other_account)
+    for conversation in (*mine, theirs):
+        fill(conversation, [("A heron", None)])
+    assert [result["title"] for result in found(api, "heron")] == ["Two", "One"]
+    assert [result["title"] for result in found(api, "heron", conversation=mine[0].public_id)] == ["One"]
+    assert api.get("/api/search", {"q": "heron", "conversation": theirs.public_id}).status_code == 404
+
+
+def test_whatever_is_typed_is_data(conversation, api):
+    fill(conversation, [("cats <script>alert(1)</script> near dogs", None)])
+    for query in (
+        '"cats',
+        "cats*",
+        "(cats) AND",
+        "NEAR(cats dogs)",
+        "cats & !dogs",
+        "^cats:",
+        "cats\0",
+        "-cats'",
+    ):
+        [result] = found(api, query)
+        assert "&lt;script&gt;" in result["snippet_html"]
+    for query in ("", " ", '"', "*", "%", "\\", "cats OR birds", "u1", "v1", "terms:cats"):
+        assert found(api, query) == []
+
+
+def test_a_search_past_the_limit_is_refused(api):
+    assert api.get("/api/search", {"q": "a" * 501}).json()["error"]["code"] == "invalid"
+
+
+def test_a_document_is_found_by_name_and_by_its_words_once_it_is_read(conversation, scripted, api):
+    text = "Routine. " * 500 + "The deposit is 950 euros. " + "Routine. " * 500
+    submit(conversation, "Read this", attachments=[document(conversation.account, "lease.txt", text)])
+    assert len(found(api, "lease")) == 1
+    do_background_work()
+    [result] = found(api, "deposit")
+    assert "The deposit is 950 euros." in result["snippet"]
+    assert len(result["snippet"]) < 250
+
+
+@pytest.mark.parametrize("lost", [Passage, Terms])
+def test_dropping_the_index_loses_nothing(conversation, api, lost):
+    fill(conversation, chatter(510))
+    before = found(api, "topic505x")
+    lost.objects.all().delete()
+    assert (found(api, "topic505x"), index.missing()) == ([], 510)
+    assert index.rebuild() == 510
+    assert (found(api, "topic505x"), index.missing()) == (before, 0)
+
+
+SCRIPTS = st.text(st.sampled_from("aZ9é\u0301ßİﬁ가를\u1100猫はｶﾞกि😀<&'. \n"), max_size=60)
+
+
+@pytest.mark.any_database
+@settings(max_examples=200)
+@given(SCRIPTS | st.text(max_size=60))
+def test_any_text_is_indexed_under_every_term_that_a_search_for_it_asks_for(text):
+    held = words.fingerprints(text).split()
+    for terms in Wanted(text).attempts():
+        assert set(map(words.fingerprint, terms)) <= set(held)
+
+
+@pytest.mark.any_database
+@settings(max_examples=100)
+@given(SCRIPTS, st.integers(1, 60))
+def test_cutting_and_marking_never_change_the_text(text, times):
+    assert "".join(passages.cut(text * times)) == text * times
+    if spans := Wanted(text).spans(text):
+        snippet = Snippet.around(text, spans)
+        assert html.unescape(re.sub("</?mark>", "", snippet.html)).split() == text.split()
