@@ -21,7 +21,7 @@ from pippa.errors import Refusal, TooLarge
 
 UNPACKED_BYTES = 32 * 1024 * MEGABYTE
 EXPANSION = 500
-"""Real exports grow about tenfold when unpacked."""
+"""Text unpacks to a few times its size. Only filler comes near deflate's limit of a thousand."""
 ALWAYS_UNPACKED_BYTES = 100 * MEGABYTE
 CHUNK_BYTES = 256 * 1024
 _ZIP_DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
@@ -56,8 +56,12 @@ class Bundle(ExitStack):
             return _visible([_on_disk(each, each.relative_to(self._path).as_posix()) for each in found])
         whole = _on_disk(self._path, self.name)
         self._packed = whole.size
-        self._count(whole.size if not is_zip(whole) else 0)
-        return self._unzip(self.enter_context(whole.open()), self.name) if is_zip(whole) else [whole]
+        if not whole.size:
+            raise Refusal("empty", _("%(name)s is empty. Download it again.") % {"name": self.name})
+        if next(whole.chunks()).startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            return self._unzip(self.enter_context(whole.open()), self.name)
+        self._count(whole.size)
+        return [whole]
 
     def inside(self, member: Member) -> list[Member]:
         """The members of a zip that is itself a member. It is copied out, because reading a zip seeks."""
@@ -98,10 +102,6 @@ class Bundle(ExitStack):
             raise TooLarge(_("An export can unpack to 32 GB at most."))
         if self._unpacked > max(ALWAYS_UNPACKED_BYTES, EXPANSION * self._packed):
             raise TooLarge(_("A zip can unpack to 500 times its own size at most."))
-
-
-def is_zip(member: Member) -> bool:
-    return next(member.chunks(), b"").startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
 
 @contextmanager

@@ -122,9 +122,8 @@ def every_turn(conversation: Conversation, turns: QuerySet[Turn]) -> Iterator[Tu
 
 
 def _whole(turns: QuerySet[Turn]) -> QuerySet[Turn]:
-    enclosures = Enclosure.objects.select_related("attachment").defer("attachment__text")
     return turns.annotate(original=F("copied_from__request_id")).prefetch_related(
-        Prefetch("replies", Reply.objects.order_by("attempt")), Prefetch("enclosures", enclosures)
+        Prefetch("replies", Reply.objects.order_by("attempt")), "enclosures"
     )
 
 

@@ -1,7 +1,10 @@
 """One import, from a file to its report. The command and the background job both run this."""
 
+import time
 from functools import partial
 from pathlib import Path
+
+from django.db import connection
 
 from conversations.archive import sources
 from conversations.archive.bundle import Bundle
@@ -10,13 +13,17 @@ from conversations.archive.sources.found import Found, Instructions, Progress, R
 from conversations.log.importing import import_conversation
 from pippa.accounts.models import Account
 
+WORK_SECONDS = 1
+REST_SECONDS = 0.11
+"""A writer that SQLite keeps waiting looks again every 100 ms, and would miss a shorter gap."""
+
 
 def take_in(account: Account, path: Path, report: Report, progress: Progress, *, name: str = "") -> None:
     """Fill in `report` on the way, so that it still says what came in if this raises a `Refusal`.
 
     Given the report of an import that was cut short, it carries on from there.
     """
-    resume_after, passed = report.seen, 0
+    resume_after, passed, pace = report.seen, 0, _Pace(progress)
     with Bundle(path, name or path.name) as bundle:
         found = sources.find(bundle)
         report.sources = list(dict.fromkeys(source.name for source in found))
@@ -24,15 +31,25 @@ def take_in(account: Account, path: Path, report: Report, progress: Progress, *,
         for source in found:
             if not source.encoding.startswith("utf") and passed >= resume_after:
                 report.note("encoding", f"{source.member.path.name} ({source.encoding.upper()})")
-            for finding in source.read(partial(_share, progress, done / total, source.member.size / total)):
+            for finding in source.read(partial(pace, done / total, source.member.size / total)):
                 if passed >= resume_after:
                     _settle(account, finding, report)
                 passed += isinstance(finding, Found | Skipped)
             done += source.member.size
 
 
-def _share(progress: Progress, start: float, share: float, fraction: float) -> None:
-    progress(start + share * fraction)
+class _Pace:
+    """Between writes: passes progress on, and now and then leaves SQLite to the other processes."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._rested_at = time.monotonic()
+
+    def __call__(self, start: float, share: float, fraction: float) -> None:
+        self._progress(start + share * fraction)
+        if time.monotonic() - self._rested_at > WORK_SECONDS and connection.vendor == "sqlite":
+            time.sleep(REST_SECONDS)
+            self._rested_at = time.monotonic()
 
 
 def _settle(account: Account, finding: Found | Skipped | Remark | Instructions, report: Report) -> None:

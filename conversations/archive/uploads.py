@@ -37,9 +37,8 @@ class _Stopped(Exception):
 
 
 def receive(account: Account, name: str, chunks: Iterable[bytes]) -> Upload:
-    upload = Upload(
-        account=account, name=one_line(name, limits.FILE_NAME_CHARACTERS), language=translation.get_language()
-    )
+    name, language = one_line(name, limits.FILE_NAME_CHARACTERS), translation.get_language() or "en"
+    upload = Upload(account=account, name=name, language=language)
     _sweep()
     release_connection()
     try:

@@ -1,5 +1,6 @@
 """The commands that move conversations in and out."""
 
+import gc
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -58,6 +59,8 @@ def _import(account: "Account", path: Path) -> bool:
     from conversations.archive.report import Report
     from pippa.errors import Refusal
 
+    # Otherwise a sixth of the time goes on the collector looking through Django's own objects.
+    gc.freeze()
     report, problem = Report(), ""
     try:
         with _progress_bar("Importing") as progress:

@@ -50,6 +50,12 @@ def test_korean_after_a_long_stretch_of_ascii_is_still_read(bring, account, enco
     assert report.names.get("encoding") == (["chats.json (CP949)"] if encoding == "cp949" else None)
 
 
+def test_a_western_code_page_is_not_taken_for_the_korean_one(bring, account):
+    bring(json.dumps([chatgpt("Café", "It’s late, isn’t it?", "Très.")], ensure_ascii=False).encode("cp1252"))
+
+    assert all_talk(account) == [("Café", [("It’s late, isn’t it?", "Très.")])]
+
+
 @pytest.mark.any_database
 @settings(max_examples=60)
 @given(st.text(min_size=1), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
@@ -105,7 +111,7 @@ def test_the_folder_that_a_browser_unpacked_reads_the_same(account, tmp_path):
 @pytest.mark.parametrize(
     ("content", "said"),
     [
-        (b"", "not an export"),
+        (b"", "is empty"),
         (picture(), "not an export"),
         (b'[{"colour": "red"}]', "not an export"),
         (zipped({**unpacked(), "conversations-001.json": b"Access denied"}), "conversations-001.json is not"),

@@ -7,6 +7,7 @@ import pytest
 from django.db import connection
 
 from conversations import files, log
+from conversations.archive import export
 from conversations.archive.intake import take_in
 from conversations.archive.report import Report
 from conversations.models import Job, Turn
@@ -126,12 +127,28 @@ def test_other_words_under_the_same_id_overwrite_nothing(bring, account, changed
     assert all_talk(account) == [("Trip", TALK[:2]), ("Trip", [changed, TALK[1]])]
 
 
+def test_carrying_exports_back_and_forth_settles(bring, account, other_account):
+    bring(trip(*TALK[:2]))
+    bring(trip(TALK[0], TALK[2]), to=other_account)
+
+    def swap():
+        there = bring(b"".join(export.zipped(account)), to=other_account)
+        return there.new + bring(b"".join(export.zipped(other_account))).new
+
+    swap()
+    swap()
+
+    assert swap() == 0
+    for each in (account, other_account):
+        assert {tuple(said) for _, said in all_talk(each)} == {(TALK[0], TALK[1]), (TALK[0], TALK[2])}
+
+
 def test_a_deleted_conversation_is_skipped_and_reported(bring, account):
-    export = with_file([*log_records("Other", ("kept", "yes")), *log_records("Trip", *TALK)])
-    bring(export)
+    both = with_file([*log_records("Other", ("kept", "yes")), *log_records("Trip", *TALK)])
+    bring(both)
     log.delete_conversation(account, id_of("Trip"))
 
-    report = bring(export)
+    report = bring(both)
 
     assert report.names["deleted"] == ["Trip"]
     assert all_talk(account) == [("Other", [("kept", "yes")])]
@@ -235,19 +252,21 @@ def test_a_date_without_a_zone_is_utc(bring, account):
 @pytest.mark.parametrize(
     ("line", "said"),
     [
-        ('{"type": "turn", "text": "cut sho', "not one whole JSON object"),
-        ("[" * 100_000, "not one whole JSON object"),
-        ("[1, 2]", "no type"),
+        ('{"type": "turn", "text": "cut sho', "one whole JSON object"),
+        ("[" * 100_000, "one whole JSON object"),
+        ("[1, 2]", "its type must be"),
+        ({"type": "Turn"}, "its type must be"),
         ('{"type": "pippa", "version": 2}', "Upgrade"),
         ({"request_id": "41"}, "request_id"),
         ({"text": ["a", "list"]}, "text"),
+        ({"answer": "a" * 8_000_001}, "8 million characters"),
         ({"created_at": "01/02/2024"}, "created_at"),
         ({"created_at": "0001-01-01T00:00:00+09:00"}, "created_at"),
         ({"conversation_id": str(uuid.UUID(int=7))}, "no line describes"),
         ({"replies": [{"attempt": 1}, {"attempt": 1}]}, "one attempt number"),
         ({"replies": [{"context": {"parts": "none"}}]}, "context"),
     ],
-    ids=lambda value: str(value)[:30],
+    ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
 def test_a_bad_line_is_named_and_nothing_is_imported(bring, account, line, said):
     if isinstance(line, dict):

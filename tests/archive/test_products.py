@@ -93,7 +93,7 @@ def test_chatgpt_gives_only_the_visible_thread(bring, account):
         said("user", "unseen", metadata={"is_visually_hidden_from_conversation": True}),
         said("user", "Weather in Seoul?"),
         said("assistant", "search('Seoul')", recipient="web"),
-        said("tool", "12 results"),
+        said("tool", content={"content_type": "new_tool", "text": {"results": 12}}),
         said("assistant", content={"content_type": "thoughts", "thoughts": [{"content": "Look it up."}]}),
         said("assistant", content={"content_type": "reasoning_recap", "content": "Thought for 2s"}),
         said("assistant", "Sunny. \ue200cite\ue202turn0search1\ue201", metadata={"model_slug": "gpt-4o"}),
@@ -227,6 +227,12 @@ def test_claude_with_branches_gives_the_newest_leaf(bring, account, root):
     report = bring([chat])
 
     assert (all_talk(account), report.counts) == ([("Chat", [("edited", "newest")])], {"branches": 3})
+
+
+def test_claude_messages_from_before_parents_were_recorded_stay_in_the_thread(bring, account):
+    bring([claude("Chat", "old", "older style", {"text": "new", "parent_message_uuid": "m1"})])
+
+    assert all_talk(account) == [("Chat", [("old", "older style"), ("new", "")])]
 
 
 def test_claude_in_several_zips_comes_in_from_one_zip_of_them(bring, account):

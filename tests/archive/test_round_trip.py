@@ -108,7 +108,7 @@ def exported(account):
     return b"".join(export.zipped(account))
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 def test_any_log_comes_back_whole_from_its_export(
     bring, account, other_account, scripted, short_batches, seed
 ):

@@ -70,15 +70,11 @@ def _usual(members: Sequence[Member]) -> list[Member]:
 def _source(member: Member, beside: Sequence[Member]) -> Source | None:
     encoding = decoding.encoding_of(member)
     for item in _first_items(member, encoding):
+        if kind := next((kind for kind in products.PRODUCTS if kind.recognises(item)), None):
+            return Source(kind.name, member, encoding, partial(products.read, kind, member, encoding, beside))
         if log_format.recognises(item):
-            return Source(
-                log_format.NAME, member, encoding, partial(log_format.read, member, encoding, beside)
-            )
-        for kind in products.PRODUCTS:
-            if kind.recognises(item):
-                return Source(
-                    kind.name, member, encoding, partial(products.read, kind, member, encoding, beside)
-                )
+            read = partial(log_format.read, member, encoding, beside)
+            return Source(log_format.NAME, member, encoding, read)
     return None
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from pydantic import AliasChoices, Field
+from pydantic import AliasChoices, AliasPath, Field, ValidationError
 
 from conversations.archive.bundle import Member
 from conversations.archive.sources.shapes import Shape, When
@@ -14,7 +14,7 @@ from conversations.archive.sources.thread import File, Message, Thread, path_to
 from pippa.errors import Refusal
 
 _CITATION = re.compile("( ?)\ue200([^\ue200\ue201]*)\ue201")
-_STRAY_MARKS = re.compile("[\ue200-\ue206]")
+_OLDER_MARKS = re.compile("[\ue200-\ue206]|【[0-9:]+†[^【】]*】")
 _ENTITY = re.compile(r'entity\ue202\["[^"]*", ?"([^"]*)"')
 _LINK = re.compile("(?:url|video|navlist)\ue202([^\ue202]*)\ue202(https?://[^\ue202\\s]+)")
 _FILE_ID = re.compile(r"file[-_][A-Za-z0-9]+")
@@ -32,7 +32,6 @@ class _Upload(Shape):
 
 
 class _Metadata(Shape):
-    is_visually_hidden_from_conversation: bool = False
     model_slug: str = ""
     attachments: list[_Upload] = Field(default_factory=list)
 
@@ -43,17 +42,25 @@ class _Thought(Shape):
 
 
 class _Content(Shape):
-    content_type: str = "text"
-    parts: list[str | dict[str, Any] | None] = Field(default_factory=list)
+    parts: list[Any] = Field(default_factory=list)
     text: str = ""
     language: str = ""
     thoughts: list[_Thought] = Field(default_factory=list)
 
 
-class _Message(Shape):
+class _Envelope(Shape):
+    """Enough to tell whether the person saw a message. A tool's content may be of any shape."""
+
     author: _Author = _Author()
-    create_time: When = None
     recipient: str = "all"
+    hidden: bool | None = Field(
+        False, validation_alias=AliasPath("metadata", "is_visually_hidden_from_conversation")
+    )
+    kind: str | None = Field("text", validation_alias=AliasPath("content", "content_type"))
+
+
+class _Message(_Envelope):
+    create_time: When = None
     content: _Content = _Content()
     metadata: _Metadata = _Metadata()
 
@@ -96,22 +103,28 @@ class ChatGPT:
         for key in path_to(chat.current_node, {key: node.parent for key, node in nodes.items()}):
             if (said := nodes.pop(key).message) is None:
                 continue
-            if message := self._message(key, _Message.model_validate(said), thread.left_out):
-                thread.messages.append(message)
+            envelope = _Envelope.model_validate(said)
+            role, shown = envelope.author.role, not envelope.hidden and envelope.recipient == "all"
+            if shown and role in ("user", "assistant") and envelope.kind not in _NOT_SAID:
+                thread.messages.append(self._message(key, _Message.model_validate(said), thread.left_out))
+            elif shown and role == "tool" and (drawn := self._drawn(said)):
+                thread.messages.append(Message(key, from_person=False, files=drawn))
+            else:
+                thread.left_out["machinery"] += 1
         thread.left_out["branches"] = sum(node.message is not None for node in nodes.values())
         return thread
 
-    def _message(self, key: str, said: _Message, left_out: Counter[str]) -> Message | None:
-        role, content = said.author.role, said.content
-        message = Message(key, role == "user", said.create_time, model=said.metadata.model_slug)
-        hidden = said.metadata.is_visually_hidden_from_conversation or said.recipient != "all"
-        if hidden or role not in ("user", "assistant") or content.content_type in _NOT_SAID:
-            left_out["machinery"] += 1
-            # A picture that ChatGPT drew is the one thing of a tool's that the person saw.
-            drawn = [file for file in self._enclosed(said) if file.contents] if role == "tool" else []
-            return Message(key, False, said.create_time, files=drawn) if drawn and not hidden else None
-        message.files = self._enclosed(said)
-        match content.content_type:
+    def _drawn(self, said: dict[str, Any]) -> list[File]:
+        """A picture that ChatGPT drew is the one thing of a tool's that the person saw."""
+        try:
+            return [file for file in self._enclosed(_Message.model_validate(said)) if file.contents]
+        except ValidationError:
+            return []
+
+    def _message(self, key: str, said: _Message, left_out: Counter[str]) -> Message:
+        message = Message(key, said.author.role == "user", said.create_time, model=said.metadata.model_slug)
+        message.files, content = self._enclosed(said), said.content
+        match said.kind:
             case "thoughts":
                 message.reasoning = [
                     text for each in content.thoughts for text in (each.summary, each.content)
@@ -146,7 +159,7 @@ def _is_picture(part: object) -> bool:
     return isinstance(part, dict) and part.get("content_type") == "image_asset_pointer"
 
 
-def _words(part: str | dict[str, Any] | None, left_out: Counter[str]) -> str:
+def _words(part: object, left_out: Counter[str]) -> str:
     match part:
         case str(text) | {"text": str(text)} | {"audio_transcription": {"text": str(text)}}:
             return text
@@ -168,7 +181,7 @@ def _without_citations(text: str) -> str:
         link = _LINK.match(citation[2])
         return f"{citation[1]}[{link[1]}]({link[2]})" if link else ""
 
-    return _STRAY_MARKS.sub("", _CITATION.sub(kept, text))
+    return _OLDER_MARKS.sub("", _CITATION.sub(kept, text))
 
 
 def _suffix(member: Member) -> str:

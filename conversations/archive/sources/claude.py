@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
-from pydantic import Field, ModelWrapValidatorHandler, model_validator
+from pydantic import Field
 
 from conversations.archive.bundle import Member
 from conversations.archive.sources.shapes import Shape, When
@@ -25,15 +25,6 @@ class _Message(Shape):
     content: list[dict[str, Any]] | str = Field(default_factory=list[dict[str, Any]])
     attachments: list[_Document] = Field(default_factory=list)
     files: list[_Document] = Field(default_factory=list)
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _root(cls, item: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
-        """Here a null says something that an absent field does not: this message has no parent."""
-        message = validate(item)
-        if "parent_message_uuid" in item and message.parent_message_uuid is None:
-            message.parent_message_uuid = "root"
-        return message
 
 
 class _Conversation(Shape):
@@ -72,11 +63,10 @@ def _newest_branch(messages: list[_Message]) -> list[_Message]:
     by_id = {message.uuid: message for message in messages}
     if len(by_id) < len(messages) or not any(each.parent_message_uuid in by_id for each in messages):
         return messages
-    # Messages from before Claude recorded parents follow the one before them.
-    parents = {
-        each.uuid: before if each.parent_message_uuid is None else each.parent_message_uuid
-        for each, before in zip(messages, [None, *by_id], strict=False)
-    }
+    parents = {each.uuid: each.parent_message_uuid for each in messages}
+    # An answer is never a root, so one without a parent is from before Claude recorded them.
+    if any(each.sender == "assistant" and not each.parent_message_uuid for each in messages):
+        parents = {key: parents[key] or before for key, before in zip(by_id, [None, *by_id], strict=False)}
     oldest_first = sorted(messages, key=lambda each: each.created_at.timestamp() if each.created_at else 0)
     return [by_id[key] for key in path_to(None, {each.uuid: parents[each.uuid] for each in oldest_first})]
 

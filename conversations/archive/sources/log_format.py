@@ -14,7 +14,7 @@ from typing import IO, Any
 from uuid import UUID
 
 from django.utils.translation import gettext as _
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from conversations.archive import decoding
 from conversations.archive.bundle import Member, scratch_file
@@ -34,7 +34,7 @@ class _Owned(BaseModel):
 
 
 class _Account(BaseModel):
-    instructions: Text = ""
+    instructions: Text = Field("", max_length=4000)
 
 
 @dataclass
@@ -45,7 +45,7 @@ class _Entry:
 
 
 def recognises(item: dict[str, Any]) -> bool:
-    return item.get("type") in ("pippa", "conversation", "turn") and "mapping" not in item
+    return item.get("type") in ("pippa", "conversation", "turn")
 
 
 def read(member: Member, encoding: str, beside: Sequence[Member], progress: Progress) -> Iterator[Finding]:
@@ -89,7 +89,7 @@ class _Index:
             except ValidationError as error:
                 raise self._refusal(number, complaint(error)) from None
             except (ValueError, RecursionError):
-                raise self._refusal(number, _("it is not one whole JSON object")) from None
+                raise self._refusal(number, _("each line must be one whole JSON object")) from None
             progress(CHECKING_SHARE * min(self._scratch.tell() / self._member.size, 1))
         for entry in self._entries.values():
             if entry.record is None:
@@ -115,10 +115,10 @@ class _Index:
                 if item.get("version") not in (VERSION, str(VERSION)):
                     problem = _("this Pippa reads version 1 of the format, not %(version).20r. Upgrade her")
                     raise self._refusal(number, problem % {"version": item.get("version")})
-            case {"type": str(kind)}:
+            case {"type": str(kind)} if not item.keys() & {"request_id", "origin_surface"}:
                 self.asides.append(Remark("unknown_records", f"{number}: {kind[:40]}"))
             case _:
-                raise self._refusal(number, _("it has no type"))
+                raise self._refusal(number, _('its type must be "conversation" or "turn"'))
 
     def _entry(self, conversation_id: UUID, number: int) -> _Entry:
         return self._entries.setdefault(conversation_id, _Entry(first_line=number))

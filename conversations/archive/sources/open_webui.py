@@ -29,12 +29,12 @@ _DATA_ADDRESS = re.compile(r"data:([\w/.+-]+);base64,")
 class _File(Shape):
     name: str = ""
     url: str = ""
-    text: str | None = Field(None, validation_alias=AliasPath("file", "data", "content"))
+    text: str | None = Field(default=None, validation_alias=AliasPath("file", "data", "content"))
 
 
 class _Message(Shape):
     id: str = ""
-    parent: str | None = Field(None, alias="parentId")
+    parent: str | None = Field(default=None, alias="parentId")
     role: str = ""
     content: str | list[dict[str, Any]] = ""
     timestamp: When = None
@@ -44,7 +44,7 @@ class _Message(Shape):
 
 class _History(Shape):
     messages: dict[str, _Message] = Field(default_factory=dict)
-    current: str | None = Field(None, alias="currentId")
+    current: str | None = Field(default=None, alias="currentId")
 
 
 class _Chat(Shape):

@@ -23,7 +23,7 @@ from pippa.accounts.models import Account
 
 __all__ = ["Arrival", "Outcome", "import_conversation"]
 
-BATCH_CHARACTERS = 250_000
+BATCH_CHARACTERS = 150_000
 """Indexing takes time by the word, so long turns make shorter batches."""
 
 
@@ -49,9 +49,7 @@ def _fill(
     for batch in _batches(arrival.turns()):
         enclosing.store_files(account, target.id, batch.records, arrival.files, outcome)
         with writing(account.pk) as write:
-            conversation = account.conversations.filter(public_id=target.id).first() or _start(
-                account, target
-            )
+            conversation = _held_or_started(account, target)
             if conversation.state == Conversation.State.DELETED:
                 outcome.deleted = True
                 return None
@@ -78,7 +76,9 @@ def _batches(records: Iterator[TurnRecord]) -> Iterator[Batch]:
     yield Batch(first_seq, waiting, last=True)
 
 
-def _start(account: Account, record: ConversationRecord) -> Conversation:
+def _held_or_started(account: Account, record: ConversationRecord) -> Conversation:
+    if held := account.conversations.filter(public_id=record.id).first():
+        return held
     created_at = record.created_at or timezone.now()
     return account.conversations.create(
         public_id=record.id,
@@ -111,9 +111,10 @@ def _merge(write: Write, conversation: Conversation, batch: Batch, outcome: Outc
 
 def _open(write: Write, conversation: Conversation, record: ConversationRecord) -> None:
     # Only now: `forking.fill` takes a hidden conversation with a source for a fork of its own.
-    others = Conversation.objects.filter(account_id=conversation.account_id).exclude(pk=conversation.pk)
+    others = conversation.account.conversations
     source = others.filter(public_id=record.fork_of).first() if record.fork_of else None
     write.change(conversation, state=Conversation.State.OPEN, fork_of=source)
-    named_after = conversation.turns.filter(seq=conversation.title_seq or 0, status=Turn.Status.ERASED)
-    if conversation.title_seq and named_after.exists():
+    seq = conversation.title_seq
+    # A title made from an erased turn would bring its words back.
+    if seq and conversation.turns.filter(seq=seq, status=Turn.Status.ERASED).exists():
         write.change(conversation, title="", title_seq=None)

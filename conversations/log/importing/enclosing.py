@@ -37,8 +37,8 @@ def store_files(
 
 def _wanted(account: Account, conversation_id: UUID, records: Sequence[TurnRecord]) -> list[AttachmentRecord]:
     wanted = {attachment.id: attachment for record in records for attachment in record.attachments}
-    deleted = account.conversations.filter(public_id=conversation_id, state=Conversation.State.DELETED)
-    if not wanted or deleted.exists():
+    deleted = Conversation.State.DELETED
+    if not wanted or account.conversations.filter(public_id=conversation_id, state=deleted).exists():
         return []
     held = set(account.attachments.filter(public_id__in=wanted).values_list("public_id", flat=True))
     return [attachment for attachment in wanted.values() if attachment.id not in held]

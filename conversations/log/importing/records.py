@@ -15,9 +15,18 @@ from conversations.models import Reply, Turn
 from pippa.accounts.models import Surface
 from pippa.text import one_line, storable
 
+MESSAGE_CHARACTERS = 8_000_000
+"""Well above what can be sent here, since other products have other limits and nothing should be cut."""
+
 
 def _text(value: Any) -> Any:
     return storable(value) if isinstance(value, str) else "" if value is None else value
+
+
+def _message(text: str) -> str:
+    if len(text) > MESSAGE_CHARACTERS:
+        raise ValueError("a message can hold 8 million characters at most")
+    return text
 
 
 def _line(limit: int) -> AfterValidator:
@@ -32,6 +41,7 @@ def _moment(value: datetime) -> datetime:
 
 
 Text = Annotated[str, BeforeValidator(_text)]
+Message = Annotated[Text, AfterValidator(_message)]
 ModelName = Annotated[Text, _line(200)]
 Code = Annotated[Text, _line(40)]
 Moment = Annotated[datetime, AfterValidator(_moment)]
@@ -111,8 +121,8 @@ class TurnRecord(BaseModel):
     """`answer` is the text of the attempt numbered `shown`, which `replies` does not repeat."""
 
     request_id: UUID
-    text: Text
-    answer: Text = ""
+    text: Message
+    answer: Message = ""
     created_at: Moment | None = None
     written_at: Moment | None = None
     surface: Surface | None = None

@@ -30,17 +30,16 @@ def agrees(turn: Turn, record: TurnRecord) -> bool:
         return False
     if Turn.Status.ERASED in (turn.status, record.status) or record.status != Turn.Status.ANSWERED:
         return True
-    good = turn.replies.filter(status=Reply.Status.ANSWERED)
     if turn.status == Turn.Status.ANSWERED and turn.answer == record.answer:
         return True
-    return good.filter(text=record.answer).exists()
+    return turn.replies.filter(status=Reply.Status.ANSWERED, text=record.answer).exists()
 
 
 def _same_question(turn: Turn, record: TurnRecord) -> bool:
-    return (
-        turn.request_id == record.request_id
-        or turn.request_id == copy_id(turn.conversation.public_id, record.request_id)
-    ) and (turn.text == record.text or Turn.Status.ERASED in (turn.status, record.status))
+    # Either side may be the one that had to rename it.
+    here, there, within = turn.request_id, record.request_id, turn.conversation.public_id
+    same_id = here == there or here == copy_id(within, there) or there == copy_id(within, here)
+    return same_id and (turn.text == record.text or Turn.Status.ERASED in (turn.status, record.status))
 
 
 def take_answer(write: Write, turn: Turn, record: TurnRecord) -> bool:
