@@ -128,6 +128,9 @@ class _Pass:
         return min(ready, key=lambda item: item.tries, default=None)
 
     def attempt(self, item: Item) -> bool:
+        # Before any write, so that a damaged store is sealed just as it was found.
+        for attachment in item.attachments:
+            self.store.read(item, attachment)
         taken = self.store.update(item.request_id, state=State.SYNCING, may_have_gone=True)
         try:
             deliver(taken, self.store, self.engine, self.created, ask_first=item.may_have_gone)

@@ -11,7 +11,7 @@ from outbox.kit.engine import Json
 from outbox.kit.errors import Invalid, TooLarge
 from outbox.kit.item import TEXT_BYTES
 from outbox.terminal import device
-from outbox.terminal.speech import Exit, leave, news, say
+from outbox.terminal.speech import Exit, leave, news, say, sealed
 from outbox.terminal.waiting import WaitingLine
 
 MOST_INPUT_BYTES = 4 * TEXT_BYTES
@@ -24,12 +24,15 @@ def ask(
     text: str | None, conversation: UUID | None, attach: list[Path], request_id: UUID | None, *, wait: bool
 ) -> None:
     with device.connected() as (store, engine):
+        # The report tells the desktop of the seal, and its reply may be the operator's reset.
+        if store.status().seal and (seal := drain_in_turn(store, engine).status.seal):
+            leave(Exit.REFUSED, f"Your message was not stored. {sealed(seal)}")
         text = standard_input() if text is None else text
         item = store.enqueue(text, conversation_id=conversation, attachments=attach, request_id=request_id)
         try:
             with WaitingLine() as line:
                 drained = drain_in_turn(store, engine)
-                arrived = not drained.status.seal and not drained.status.find(item.request_id)
+                arrived = _has_arrived(item, drained)
                 ending = _follow(engine, item, line) if arrived and wait else None
         except KeyboardInterrupt:
             say(f"Your message is kept. To see its answer, ask again with --request-id {item.request_id}")
@@ -58,6 +61,13 @@ def standard_input() -> str:
     if decoded is None:
         raise Invalid("Standard input is not UTF-8 text. Convert it with iconv, or send it with --attach.")
     return str(decoded)
+
+
+def _has_arrived(item: Item, drained: Drained) -> bool:
+    if drained.status.seal:
+        return any(each.request_id == item.request_id for each in drained.delivered)
+    # Another process's drain may have been the one to deliver it.
+    return not drained.status.find(item.request_id)
 
 
 def _follow(engine: Engine, item: Item, line: WaitingLine) -> Json | Failure:

@@ -11,6 +11,7 @@ import typer
 
 from outbox.kit import Drained, Failure, Item, OutboxError, Outcome, State, Status
 from outbox.kit.errors import Sealed
+from outbox.kit.seal import Seal
 
 PAIR_AGAIN = "Make a pairing code in Pippa's settings, then run `pippa pair URL CODE`."
 SEALED_ADVICE = "Nothing in it has been deleted. `pippa outbox reset` moves it aside and starts a new one."
@@ -64,6 +65,10 @@ def refusal(item: Item) -> str:
     )
 
 
+def sealed(seal: Seal) -> str:
+    return f"The outbox is sealed, because {seal.explanation}.\n{SEALED_ADVICE}"
+
+
 def reset_notice(status: Status) -> str:
     return (
         f"This outbox was reset. Unsent messages may be in the damaged copy, {status.reset_notice}\n"
@@ -76,7 +81,7 @@ def news(drained: Drained) -> list[str]:
     status = drained.status
     told = [refusal(item) for item in status.items if item.state is State.FAILED]
     if status.seal:
-        told.append(f"The outbox is sealed, because {status.seal.explanation}.\n{SEALED_ADVICE}")
+        told.append(sealed(status.seal))
     if drained.outcome is Outcome.UNPAIRED:
         told.append(f"Pippa does not know this device, so its messages stay here. {PAIR_AGAIN}")
     if drained.restored:
