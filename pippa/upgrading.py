@@ -50,13 +50,6 @@ def is_set_up() -> bool:
     return "conversations_turn" in connection.introspection.table_names()
 
 
-def copy_sqlite(target: Path) -> None:
-    """As it is at one moment, while others go on writing."""
-    target.touch(0o600)
-    with connection.cursor() as cursor:
-        cursor.execute("VACUUM INTO %s", [str(target)])
-
-
 def unused_name(purpose: str, suffix: str = "") -> Path:
     """A dated place in the data folder for something that is kept."""
     stem = f"{purpose}-{timezone.now():%Y%m%d-%H%M%S}"
@@ -87,7 +80,8 @@ def _keeping_a_copy(pending: list[Migration]) -> Iterator[None]:
     copy, draft = unused_name("before-migration", ".sqlite3"), settings.PIPPA_DATA_DIR / "copying.part"
     draft.unlink(missing_ok=True)
     try:
-        copy_sqlite(draft)
+        draft.touch(0o600)
+        connection.cursor().execute("VACUUM INTO %s", [str(draft)])
         durable.replace(draft, copy)
     finally:
         draft.unlink(missing_ok=True)

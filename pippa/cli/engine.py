@@ -33,6 +33,8 @@ def load_django() -> None:
         django.setup()
     except ImproperlyConfigured as error:
         fail(str(error))
+    except PermissionError as error:
+        fail(f"This user cannot open {error.filename}. Run Pippa as its owner, or set PIPPA_DATA_DIR.")
 
 
 def prepare() -> None:

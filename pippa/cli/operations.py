@@ -41,10 +41,8 @@ def restore(
     with _explaining("Nothing was restored."):
         from pippa.operations.restore import restore
 
-        restored = restore(file)
-    _report(f"Restored {file}", restored.contents)
-    if restored.kept:
-        typer.echo(f"What it replaced is kept as {restored.kept}")
+        contents = restore(file, lambda kept: typer.echo(f"What was here is kept as {kept}"))
+    _report(f"Restored {file}", contents)
 
 
 @commands.command()

@@ -80,11 +80,10 @@ def _fill(writer: backup_file.Writer, snapshot: Path) -> Contents:
     for _ in range(MOST_SNAPSHOTS):
         taken_at, missing_before = timezone.now(), missing
         snapshots.take(snapshot)
-        with snapshots.opened(snapshot) as database:
+        with snapshots.opened(snapshot):
             missing = _add_files(writer, snapshots.ALIAS)
             if not missing <= missing_before:
                 continue
-            snapshots.check_whole(database)
             held = contents(snapshots.ALIAS, len(missing))
         writer.add(backup_file.DATABASE, snapshot)
         writer.add(backup_file.SECRET_KEY, settings.PIPPA_DATA_DIR / backup_file.SECRET_KEY)

@@ -1,5 +1,6 @@
 """A backup on disk: a zip of a snapshot, the attachments, the secret key, and a manifest of their hashes."""
 
+import errno
 import hashlib
 import json
 import re
@@ -24,7 +25,7 @@ _MEMBER = re.compile(rf"{re.escape(DATABASE)}|{SECRET_KEY}|{FILES}/[0-9a-f]{{32}
 _MANIFEST_BYTES = 256 * 1024 * 1024
 _CHUNK_BYTES = 1024 * 1024
 # What zipfile raises depends on where the damage is.
-_DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
+_DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OSError)
 
 
 class Writer:
@@ -65,6 +66,8 @@ def unpack(path: Path, folder: Path) -> None:
                     if _pour(member, target) != expected:
                         raise BadZipFile(f"{name} has changed")
     except _DAMAGE as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
         raise Refusal("damaged_backup", f"{path} is damaged: {error}. Try another backup.") from None
 
 

@@ -13,16 +13,20 @@ from pippa.errors import Conflict
 
 def share() -> None:
     """For the rest of this process's life."""
-    _lock(fcntl.LOCK_SH, "A restore is under way. Try again when it has finished.")
+    _lock(fcntl.LOCK_SH, os.O_RDONLY, "A restore is under way. Try again when it has finished.")
 
 
 def take() -> None:
     """For the rest of this process's life."""
-    _lock(fcntl.LOCK_EX, "Pippa is running. Stop `pippa serve` and every `pippa worker`, then try again.")
+    _lock(
+        fcntl.LOCK_EX,
+        os.O_WRONLY,
+        "Pippa is running. Stop `pippa serve` and every `pippa worker`, then try again.",
+    )
 
 
-def _lock(kind: int, otherwise: str) -> None:
-    descriptor = os.open(settings.PIPPA_DATA_DIR / "in-use.lock", os.O_RDWR | os.O_CREAT, 0o666)
+def _lock(kind: int, access: int, otherwise: str) -> None:
+    descriptor = os.open(settings.PIPPA_DATA_DIR / "in-use.lock", access | os.O_CREAT, 0o666)
     try:
         fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -7,14 +7,13 @@ or the new one.
 
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from django.apps import apps
 from django.conf import settings
-from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, transaction
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, OperationalError, connection, transaction
 
 from conversations import files
 from conversations.models import WorkerBeat
@@ -27,28 +26,28 @@ from pippa.operations import backup, backup_file, occupancy, snapshots, tables
 SQLITE_SIGNATURE = b"SQLite format 3\0"
 
 
-@dataclass(frozen=True)
-class Restored:
-    contents: backup.Contents
-    kept: Path | None
-    """Where the data that it replaced is, if there was any."""
-
-
-def restore(source: Path) -> Restored:
+def restore(source: Path, on_kept: Callable[[Path], None]) -> backup.Contents:
+    """`on_kept` is told where the data that is about to be replaced has been put, if there is any."""
     occupancy.take()
     with _staging() as staged:
         _unpack(source, staged)
-        kept = _keep_what_is_there()
+        if kept := _keep_what_is_there():
+            on_kept(kept)
         upgrading.migrate()
+        replaced = backup.files_referred_to(DEFAULT_DB_ALIAS)
         with snapshots.opened(staged / backup_file.DATABASE), transaction.atomic():
             tables.copy(apps, source=snapshots.ALIAS, target=DEFAULT_DB_ALIAS)
             _start_new_epoch()
             index.rebuild()
-            missing = _move_files_in(staged / backup_file.FILES)
-        if (staged / backup_file.SECRET_KEY).exists():
-            (staged / backup_file.SECRET_KEY).chmod(0o600)
-            durable.replace(staged / backup_file.SECRET_KEY, settings.PIPPA_DATA_DIR / backup_file.SECRET_KEY)
-    return Restored(backup.contents(DEFAULT_DB_ALIAS, missing), kept)
+            wanted = backup.files_referred_to(DEFAULT_DB_ALIAS)
+            _move_files_in(staged / backup_file.FILES, wanted)
+        _move_key_in(staged / backup_file.SECRET_KEY)
+    for path in replaced - wanted:
+        path.unlink(missing_ok=True)
+    if connection.vendor == "postgresql":
+        # Until autovacuum came round, queries would be planned as for empty tables.
+        connection.cursor().execute("ANALYZE")
+    return backup.contents(DEFAULT_DB_ALIAS, sum(not path.exists() for path in wanted))
 
 
 @contextmanager
@@ -80,14 +79,16 @@ def _unpack(source: Path, staged: Path) -> None:
 
 def _keep_what_is_there() -> Path | None:
     try:
+        if connection.vendor == "sqlite":
+            snapshots.check_whole()
         upgrading.pending_migrations()
         if not upgrading.is_set_up() or not Account.objects.exists():
             return None
         kept = upgrading.unused_name("before-restore", ".zip")
         backup.back_up(kept)
     except (DatabaseError, upgrading.NewerDatabase) as error:
-        # A subclass of DatabaseError is a lock, a full disk or the like. Damage comes as the class itself.
-        if connection.vendor != "sqlite" or type(error) not in (DatabaseError, upgrading.NewerDatabase):
+        # An OperationalError is a lock, a full disk or the like, and no sign of damage.
+        if connection.vendor != "sqlite" or isinstance(error, OperationalError):
             raise
         return _set_aside()
     return kept
@@ -112,14 +113,17 @@ def _start_new_epoch() -> None:
     WorkerBeat.objects.all().delete()
 
 
-def _move_files_in(staged: Path) -> int:
-    """Returns how many are still missing. Those that no row refers to any more are left to the sweeper."""
+def _move_files_in(staged: Path, wanted: set[Path]) -> None:
     files.folder().mkdir(exist_ok=True)
     durable.sync(files.folder().parent)
-    wanted = backup.files_referred_to(DEFAULT_DB_ALIAS)
     for path in wanted:
         if (staged / path.name).exists():
             # The folder of files may be a mount of its own, where a move is a copy that can be cut short.
             draft = Path(shutil.move(staged / path.name, path.with_suffix(".part")))
             durable.replace(draft, path)
-    return sum(not path.exists() for path in wanted)
+
+
+def _move_key_in(staged: Path) -> None:
+    if staged.exists():
+        staged.chmod(0o600)
+        durable.replace(staged, settings.PIPPA_DATA_DIR / backup_file.SECRET_KEY)

@@ -1,4 +1,4 @@
-"""A snapshot is the whole database at one moment, as a SQLite file, whichever kind it came from.
+"""A snapshot is the database at one moment, less the search index, as a SQLite file.
 
 It carries its own record of migrations, so any later version can bring it up to date.
 """
@@ -42,31 +42,38 @@ def opened(path: Path, alias: str = ALIAS) -> Iterator[BaseDatabaseWrapper]:
 def take(path: Path) -> None:
     """Holds no writer up, and leaves a database that is due a migration as it is."""
     path.unlink(missing_ok=True)
-    if connection.vendor == "sqlite":
-        upgrading.copy_sqlite(path)
-    else:
-        _take_from_postgresql(path)
-
-
-def _take_from_postgresql(path: Path) -> None:
-    with transaction.atomic(), connection.cursor() as cursor, opened(path) as snapshot:
-        cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-        pending = upgrading.pending_migrations()
+    pending = upgrading.pending_migrations()
+    with opened(path) as snapshot:
         executor = MigrationExecutor(snapshot)
         everything = executor.migration_plan(executor.loader.graph.leaf_nodes())
         state = executor.migrate(None, [step for step in everything if step[0] not in pending])
-        with transaction.atomic(ALIAS):
+        with _one_moment(), transaction.atomic(ALIAS):
             tables.copy(state.apps, source=DEFAULT_DB_ALIAS, target=ALIAS)
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with transaction.atomic():
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+                yield
+            return
+        # `atomic` would take SQLite's one write lock.
+        cursor.execute("BEGIN DEFERRED")
+        try:
+            yield
+        finally:
+            connection.rollback()
 
 
 def bring_up_to_date(path: Path) -> None:
     """Refuses one that is damaged, not Pippa's, or from a newer version."""
     # As the default database, so that a data migration cannot stray into the live one.
     with opened(path, DEFAULT_DB_ALIAS):
-        check_whole(connection)
+        check_whole()
         if not upgrading.is_set_up():
             raise Refusal("not_a_backup", "That database is not Pippa's.")
-        connection.check_constraints()
         try:
             if upgrading.pending_migrations():
                 call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
@@ -74,9 +81,10 @@ def bring_up_to_date(path: Path) -> None:
             raise Refusal("newer_backup", "A newer Pippa made that backup. Upgrade, then restore.") from None
 
 
-def check_whole(database: BaseDatabaseWrapper) -> None:
-    """Reads every page of a SQLite database."""
-    with database.cursor() as cursor:
+def check_whole() -> None:
+    """Reads every page of the default database, which is SQLite."""
+    with connection.cursor() as cursor:
         verdict = cursor.execute("PRAGMA quick_check(1)").fetchone()[0]
     if verdict != "ok":
         raise DatabaseError(f"database disk image is malformed ({' '.join(verdict.split())})")
+    connection.check_constraints()

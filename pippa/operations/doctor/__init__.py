@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from django.conf import settings
+
 from pippa.operations.doctor import configuration, engine, model, storage
 from pippa.operations.doctor.findings import Finding, Level
 
@@ -10,7 +12,7 @@ __all__ = ["Finding", "Level", "examine"]
 
 def examine() -> Iterator[Finding]:
     """Changes nothing, and leaves out the checks that an earlier finding would make meaningless."""
-    yield from (settings := list(configuration.settings_make_sense()))
+    yield from (given := list(configuration.settings_make_sense()))
     yield from configuration.misspelt_names()
     yield from configuration.address()
     yield from storage.data_folder()
@@ -24,8 +26,9 @@ def examine() -> Iterator[Finding]:
     if readable:
         yield from engine.workers()
         yield from engine.failures()
-    if _clear(settings):
-        yield from model.models(database_readable=readable)
+        yield from engine.outboxes()
+    if _clear(given) and (readable or settings.PIPPA_MODEL):
+        yield from model.models()
 
 
 def _clear(findings: list[Finding]) -> bool:

@@ -1,4 +1,4 @@
-"""Whether turns and background jobs are being worked on."""
+"""Whether messages are getting through: from devices, to workers, to an answer."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from conversations import backlog, voice
+from outbox.models import Outbox
 from pippa.operations.doctor.findings import Finding, advice, ok, problem
 
 
@@ -52,3 +53,13 @@ def failures() -> Iterator[Finding]:
             f"The background job “{job}” is failing.",
             fix=f"Read why at {page}, mend that, and restart Pippa to try it again at once.",
         )
+
+
+def outboxes() -> Iterator[Finding]:
+    for outbox in Outbox.objects.in_use().select_related("device__account"):
+        if outbox.in_trouble:
+            device = outbox.device
+            yield advice(
+                f"The outbox of {device.name!r} ({device.account}) last reported: {outbox.condition_label}.",
+                fix="Open Pippa Go's settings on that device, or run `pippa outbox status` there.",
+            )

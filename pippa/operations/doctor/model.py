@@ -14,10 +14,7 @@ from pippa.operations.doctor.findings import Finding, advice, ok, problem
 PATIENCE_SECONDS = 20
 
 
-def models(*, database_readable: bool) -> Iterator[Finding]:
-    if not (settings.PIPPA_MODEL or database_readable):
-        yield advice("No model has been chosen yet.", fix="Choose one in Settings, or set PIPPA_MODEL.")
-        return
+def models() -> Iterator[Finding]:
     try:
         answering, summarising, embedding = choice.default_model(), choice.summary_model(), meaning.model()
     except ValueError as error:

@@ -9,7 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, OperationalError, connection
 from django.template.defaultfilters import filesizeformat
 
 from conversations import files, limits
@@ -72,7 +72,7 @@ def is_up_to_date() -> bool:
 
 
 def _sqlite() -> Iterator[Finding]:
-    snapshots.check_whole(connection)
+    snapshots.check_whole()
     path = Path(connection.settings_dict["NAME"])
     yield ok(f"The SQLite database, {path}, is whole ({filesizeformat(path.stat().st_size)}).")
 
@@ -102,7 +102,7 @@ def _cannot_open(error: DatabaseError) -> Finding:
     reason = str(error).partition("\n")[0]
     if connection.vendor == "postgresql":
         fix = "Start PostgreSQL, and check the host, name, user and password in DATABASE_URL."
-    elif type(error) is DatabaseError:
+    elif not isinstance(error, OperationalError):
         fix = "Stop Pippa and run `pippa restore` with your latest backup. It keeps the damaged file."
     else:
         fix = "Check PIPPA_DATA_DIR and DATABASE_URL, and that this user may write there."

@@ -1,0 +1,88 @@
+"""Pippa as a stranger installs her: from a wheel, with no checkout in sight."""
+
+import re
+import subprocess
+import sys
+import sysconfig
+import venv
+from contextlib import closing
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.support.engine import Engine
+from tests.support.environment import ROOT
+from tests.support.model_server import ModelServer
+from tests.support.person import PASSWORD, Person
+
+pytestmark = pytest.mark.any_database
+
+
+def install_wheel(folder):
+    """Into an environment that borrows this one's libraries but, as it reads no .pth there, not its Pippa."""
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", folder, ROOT]
+    subprocess.run(build, check=True, cwd=folder)
+    [wheel], programs = folder.glob("*.whl"), folder / "venv" / "bin"
+    venv.create(programs.parent, symlinks=True)
+    pip = [sys.executable, "-m", "pip", "--python", programs / "python"]
+    subprocess.run([*pip, "install", "--no-index", "--no-deps", "--no-compile", wheel], check=True)
+    [libraries] = programs.parent.glob("lib/*/site-packages")
+    (libraries / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    return programs
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    programs = install_wheel(folder)
+    where = "for name in 'pippa', 'conversations', 'outbox': print(*__import__(name).__path__)"
+    packages = subprocess.check_output([programs / "python", "-c", where], cwd=folder, text=True).split()
+    assert all(Path(package).is_relative_to(folder) for package in packages)
+    with (
+        ModelServer() as model,
+        closing(Engine(folder, model)) as engine,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setattr("tests.support.engine.PIPPA", str(programs / "pippa"))
+        yield engine.start()
+
+
+@pytest.fixture(scope="module")
+def browser(installed):
+    with httpx.Client(base_url=installed.url, trust_env=False, follow_redirects=True, timeout=60) as browser:
+        [link] = re.findall(r"http://\S+/join/\S+", installed.output)
+        browser.get(link)
+        form = {"username": "owner", "password1": PASSWORD, "password2": PASSWORD}
+        browser.post(link, data={**form, "csrfmiddlewaretoken": browser.cookies["csrftoken"]})
+        yield browser
+
+
+def test_she_answers(installed, browser):
+    owner = Person(
+        installed.url, "owner", installed.pippa("token", "owner", "--device", "Script").stdout.strip()
+    )
+    enclosed = [owner.upload("ferry.txt", b"It leaves at 07:40.")]
+    assert owner.ask(owner.new_conversation(), "When?", attachments=enclosed)["status"] == "answered"
+    assert "07:40" in installed.model.calls[-1].prompt
+
+
+@pytest.mark.parametrize("path", ["/", "/go/", "/settings/", "/outbox/", "/admin/"])
+def test_a_page_comes_with_every_file_that_it_names(browser, path):
+    page = browser.get(path).raise_for_status()
+    assert "login" not in page.url.path
+    named = re.findall(r'(?:src|href)="(/(?:go/)?(?:static|translations)[^"#]*)', page.text)
+    assert named
+    assert {browser.get(each).status_code for each in set(named)} == {200}
+
+
+def test_every_static_file_is_served(browser):
+    for path in (ROOT / "static").rglob("*.*"):
+        assert browser.get(f"/{path.relative_to(ROOT)}").content == path.read_bytes(), path
+
+
+def test_she_speaks_korean(browser):
+    korean = {"Accept-Language": "ko"}
+    assert re.search("[가-힣]", browser.get("/api/nothing", headers=korean).json()["error"]["message"])
+    catalogue = browser.get("/translations.js", headers=korean).text
+    assert re.search(r'"[^"]*Pippa[^"]*": "[^"]*\\u[a-d]', catalogue)
