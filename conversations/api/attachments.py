@@ -15,7 +15,7 @@ from conversations import files, log, reading
 from conversations.models import Attachment
 from conversations.representations import AttachmentSerializer
 from pippa.accounts.authentication import account_of
-from pippa.api.parsing import TextField, parsed
+from pippa.api.parsing import TextField, parsed_query
 from pippa.api.schema import refusals
 from pippa.database import release_connection
 from pippa.downloads import CHUNK_BYTES, download_file
@@ -46,7 +46,7 @@ class OneAttachment(APIView):
             iter(partial(request.read, CHUNK_BYTES), b""),
             size=int(length) if length else None,
             sha256=request.headers.get("X-Content-SHA256", "").strip().lower() or None,
-            **parsed(UploadQuerySerializer, request.query_params),
+            **parsed_query(UploadQuerySerializer, request),
         )
         return Response(AttachmentSerializer(attachment).data, status=201 if created else 200)
 

@@ -12,7 +12,7 @@ from conversations import choice, limits, log, reading
 from conversations.representations import ConversationSerializer
 from pippa.accounts.authentication import account_of, surface_of
 from pippa.accounts.models import Surface
-from pippa.api.parsing import IdField, TextField, parsed
+from pippa.api.parsing import IdField, TextField, parsed, parsed_query
 from pippa.api.schema import refusals
 
 
@@ -73,7 +73,7 @@ class Conversations(APIView):
     )
     def get(self, request: Request) -> Response:
         """Every surface's conversations, latest activity first."""
-        query = parsed(PageQuerySerializer, request.query_params.dict())
+        query = parsed_query(PageQuerySerializer, request)
         return Response(PageSerializer(reading.conversations(account_of(request), **query)).data)
 
     @extend_schema(

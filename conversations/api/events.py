@@ -11,7 +11,7 @@ from conversations import reading
 from conversations.streams.followers import AccountFollower, TurnFollower
 from conversations.streams.sse import event_stream
 from pippa.accounts.authentication import account_of
-from pippa.api.parsing import TextField, parsed
+from pippa.api.parsing import TextField, parsed_query
 
 STREAM = (200, "text/event-stream")
 LAST_EVENT_ID = OpenApiParameter("Last-Event-ID", location="header", description="Resume after this event.")
@@ -48,7 +48,7 @@ class TurnEventsQuerySerializer(ResumeSerializer):
 
 
 def _resumed(serializer: type[ResumeSerializer], request: Request) -> dict[str, Any]:
-    query = parsed(serializer, request.query_params.dict())
+    query = parsed_query(serializer, request)
     # A browser reconnects to the address that it began with, so only the header is up to date.
     return query | {"after": request.headers.get("Last-Event-ID") or query["after"]}
 

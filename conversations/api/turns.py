@@ -12,7 +12,7 @@ from conversations import limits, log, reading
 from conversations.representations import AttemptSerializer, TurnSerializer
 from pippa.accounts import time_zone
 from pippa.accounts.authentication import account_of, surface_of
-from pippa.api.parsing import IdField, TextField, parsed
+from pippa.api.parsing import IdField, TextField, parsed, parsed_query
 from pippa.api.schema import refusals
 from pippa.errors import Refusal
 
@@ -20,11 +20,16 @@ from pippa.errors import Refusal
 class QuestionSerializer(serializers.Serializer[Any]):
     request_id = IdField()
     text = TextField(help_text="1 MB at most. It may be empty if there are attachments.")
-    attachments = serializers.ListField(child=IdField(), required=False, help_text="10 at most.")
+    attachments = serializers.ListField(
+        child=IdField(), required=False, allow_null=True, help_text="10 at most."
+    )
     written_at = serializers.DateTimeField(
         required=False, allow_null=True, help_text="By the device's clock."
     )
     time_zone = TextField(required=False, help_text="The device's IANA zone, for Pippa's sense of now.")
+
+    def validate_attachments(self, attachments: list[UUID] | None) -> list[UUID]:
+        return attachments or []
 
 
 class WindowQuerySerializer(serializers.Serializer[Any]):
@@ -68,7 +73,7 @@ class Turns(APIView):
     )
     def get(self, request: Request, conversation_id: UUID) -> Response:
         """The newest turns below seq `before`, or the first above `after`; oldest first."""
-        query = parsed(WindowQuerySerializer, request.query_params)
+        query = parsed_query(WindowQuerySerializer, request)
         conversation = reading.conversation(account_of(request), conversation_id)
         return Response(WindowSerializer(reading.window(conversation, **query)).data)
 

@@ -77,6 +77,11 @@ def parsed(serializer: type[serializers.Serializer[Any]], data: Any) -> dict[str
     return dict(checked.validated_data)
 
 
+def parsed_query(serializer: type[serializers.Serializer[Any]], request: Request) -> dict[str, Any]:
+    """A parameter that is left empty counts as not given."""
+    return parsed(serializer, {name: value for name, value in request.query_params.items() if value})
+
+
 class IdConverter(UUIDConverter):
     """`<id:name>` in a route: a UUID in either letter case, as Swift writes them in capitals."""
 

@@ -51,7 +51,8 @@ def test_a_turn_can_carry_only_its_own_accounts_uploads(api, conversation, other
 @pytest.mark.django_db(transaction=True)
 def test_the_sweep_takes_old_unclaimed_uploads_and_orphans_only(account, conversation):
     claimed, *_ = (
-        log.store_attachment(account, uuid.uuid4(), [content], name="a")[0] for content in (b"claimed", b"unclaimed")
+        log.store_attachment(account, uuid.uuid4(), [content], name="a")[0]
+        for content in (b"claimed", b"unclaimed")
     )
     submit(conversation, "Look", attachments=[claimed.public_id])
     files.receive([b"orphan"])

@@ -22,6 +22,13 @@ def test_every_error_has_one_shape(api, method, path, status):
     assert (response.status_code, set(response.json()["error"])) == (status, {"code", "message"})
 
 
+def test_what_is_left_empty_counts_as_not_given(api, conversation):
+    turns = f"/api/conversations/{conversation.public_id}/turns"
+    assert api.post(turns, {"request_id": new_id(), "text": "Hi", "attachments": None}).status_code == 201
+    for path in ("/api/conversations?limit=&cursor=&starred=", f"{turns}?limit=&before=&after="):
+        assert len(api.get(path).json()["results"]) == 1
+
+
 def test_the_login_cookie_needs_its_csrf_token(account):
     browser = APIClient(enforce_csrf_checks=True)
     browser.force_login(account)
@@ -38,7 +45,10 @@ def test_an_unknown_host_is_told_which_setting_to_change(api):
 
 def test_the_schema_is_valid_and_complete(db, client, tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
-    assert "/api/turns/{request_id}/events" in client.get("/api/schema").json()["paths"]
+    paths = client.get("/api/schema").json()["paths"]
+    assert {"/healthz", "/api/turns/{request_id}/events", "/api/devices/self/outbox"} <= set(paths)
+    assert all(operation["description"] for methods in paths.values() for operation in methods.values())
+    assert "`turn_deleted`" in paths["/api/turns/{request_id}"]["get"]["responses"]["410"]["description"]
 
 
 @pytest.mark.any_database

@@ -9,7 +9,9 @@ from tests.support.person import new_id
 def test_creating_again_changes_nothing(api):
     conversation_id = new_id()
     first = api.post("/api/conversations", {"id": conversation_id.upper(), "title": "Trip"})
-    again = api.post("/api/conversations", {"id": conversation_id, "title": "Other", "origin_surface": "phone"})
+    again = api.post(
+        "/api/conversations", {"id": conversation_id, "title": "Other", "origin_surface": "phone"}
+    )
     assert (first.status_code, again.status_code) == (201, 200)
     assert again.json() == first.json()
     assert (first.json()["id"], first.json()["title"]) == (conversation_id, "Trip")
@@ -26,7 +28,9 @@ def test_every_surface_lists_conversations_born_on_any_other(account, client):
 
 
 def test_the_origin_never_changes(api, conversation):
-    changed = api.patch(f"/api/conversations/{conversation.public_id}", {"origin_surface": "phone", "title": "Hi"})
+    changed = api.patch(
+        f"/api/conversations/{conversation.public_id}", {"origin_surface": "phone", "title": "Hi"}
+    )
     assert (changed.json()["origin_surface"], changed.json()["title"]) == ("api", "Hi")
 
 

@@ -71,7 +71,10 @@ def test_a_stream_cut_mid_answer_resumes_with_every_word_once(engine, person):
 def test_a_finished_turn_replays_its_text_and_ends(person):
     turn = person.ask(person.new_conversation(), "Hello")
     with person.events(f"/api/turns/{turn['request_id']}/events") as events:
-        assert [(event.name, event.data) for event in events] == [("delta", {"text": turn["answer"]}), ("done", turn)]
+        assert [(event.name, event.data) for event in events] == [
+            ("delta", {"text": turn["answer"]}),
+            ("done", turn),
+        ]
 
 
 def test_a_reader_of_an_earlier_attempt_is_told_to_start_over(engine, person):

@@ -31,7 +31,10 @@ def test_the_same_request_a_month_later_is_the_first_turn(api, turns, conversati
 
 
 def test_the_same_text_under_a_new_id_is_a_new_turn(api, turns):
-    assert [api.post(turns, {"request_id": new_id(), "text": "Yes"}).json()["seq"] for _ in range(2)] == [1, 2]
+    assert [api.post(turns, {"request_id": new_id(), "text": "Yes"}).json()["seq"] for _ in range(2)] == [
+        1,
+        2,
+    ]
 
 
 def test_an_id_is_not_reused_for_other_content(api, turns):
@@ -44,7 +47,10 @@ def test_an_id_is_not_reused_for_other_content(api, turns):
 
 @pytest.mark.parametrize("field", ["messages", "history", "context"])
 def test_a_transcript_is_refused(api, turns, field):
-    assert error(api.post(turns, {"request_id": new_id(), "text": "Hi", field: []})) == (400, "transcript_refused")
+    assert error(api.post(turns, {"request_id": new_id(), "text": "Hi", field: []})) == (
+        400,
+        "transcript_refused",
+    )
 
 
 def test_text_comes_back_as_sent_except_what_cannot_be_stored(api, turns, conversation, scripted):
@@ -118,7 +124,11 @@ def test_a_good_answer_is_displaced_only_by_a_good_one(api, conversation, script
     api.post(f"{turn}/retry", {"attempt": 1})
     answering.answer_pending(conversation.pk)
     after_failure = api.get(turn).json()
-    assert (after_failure["status"], after_failure["answer"], after_failure["error"]) == ("answered", "Good.", None)
+    assert (after_failure["status"], after_failure["answer"], after_failure["error"]) == (
+        "answered",
+        "Good.",
+        None,
+    )
     assert "PIPPA_MODEL_KEY" in after_failure["notices"][0]
     api.post(f"{turn}/retry", {"attempt": 2})
     assert api.post(f"{turn}/cancel").json()["answer"] == "Good."
@@ -126,7 +136,10 @@ def test_a_good_answer_is_displaced_only_by_a_good_one(api, conversation, script
 
 def test_a_turn_is_fixed_once_a_later_one_is_answered(api, conversation):
     first, second, _ = fill(conversation, [("One", None), ("Two", "Answered"), ("Three", None)])
-    assert error(api.post(f"/api/turns/{first.request_id}/retry", {"attempt": 1})) == (409, "later_turn_answered")
+    assert error(api.post(f"/api/turns/{first.request_id}/retry", {"attempt": 1})) == (
+        409,
+        "later_turn_answered",
+    )
     assert api.post(f"/api/turns/{second.request_id}/retry", {"attempt": 1}).json()["status"] == "pending"
 
 
@@ -135,7 +148,10 @@ def test_an_erased_turn_keeps_its_place_and_cannot_be_sent_again(api, turns, con
     path = f"/api/turns/{erased.request_id}"
     assert [api.delete(path).status_code for _ in range(2)] == [204, 204]
     assert error(api.get(path)) == (410, "turn_deleted")
-    assert error(api.post(turns, {"request_id": str(erased.request_id), "text": "hunter2"})) == (410, "turn_deleted")
+    assert error(api.post(turns, {"request_id": str(erased.request_id), "text": "hunter2"})) == (
+        410,
+        "turn_deleted",
+    )
     middle = api.get(turns).json()["results"][1]
     assert (middle["seq"], middle["status"], middle["text"], middle["answer"]) == (2, "erased", "", "")
 
