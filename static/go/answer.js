@@ -29,11 +29,15 @@ export class AnswerFollower {
   /** @type {(conversation: Conversation, id: string, signal: AbortSignal) => Promise<void>} */
   async #read(conversation, id, signal) {
     while (!signal.aborted) {
+      // The engine speaks at once, so silence means a proxy that holds the stream back.
+      const polling = setInterval(() => conversation.reread(id), RECONNECT_MS);
       // Its first delta holds all the text so far, so there is no position to remember.
       await readEvents(`turns/${id}/events?html=1`, signal, (name, data) => {
+        clearInterval(polling);
         if (name === "done") conversation.take(data);
         else this.#handle(id, name, data);
       });
+      clearInterval(polling);
       if (!signal.aborted) await conversation.reread(id);
       await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
     }

@@ -28,6 +28,7 @@ export async function startApp(pairing) {
   transcript = new Transcript();
   composer = new Composer(async (draft, stored) => {
     const target = conversation;
+    if (target.hasLater) await transcript.toEnd();
     await send({ ...draft, conversation_id: target.id }, target.turns.length > 0);
     stored();
     if (target !== conversation) return;
