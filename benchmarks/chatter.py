@@ -3,9 +3,34 @@
 import random
 from itertools import accumulate, product
 
-COMMON = (
-    "the I to and a of you it that is in for was my with have on this but be so we at are not what".split()
-)  # noqa: SIM905
+COMMON = [
+    "the",
+    "I",
+    "to",
+    "and",
+    "a",
+    "of",
+    "you",
+    "it",
+    "that",
+    "is",
+    "in",
+    "for",
+    "was",
+    "my",
+    "with",
+    "have",
+    "on",
+    "this",
+    "but",
+    "be",
+    "so",
+    "we",
+    "at",
+    "are",
+    "not",
+    "what",
+]
 SYLLABLES = [consonant + vowel for consonant, vowel in product("bdfgklmnprtv", "aiou")]
 VOCABULARY = 30_000
 

@@ -8,7 +8,6 @@ from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
 from benchmarks.chatter import Chatter
-from conversations import jobs
 from conversations.log import derived
 from conversations.models import Conversation, Reply, Summary, Turn
 from pippa.accounts.models import Account
@@ -27,16 +26,19 @@ def add_conversations(username: str, lengths: dict[str, int]) -> None:
                 public_id=UUID(public_id),
                 title=chatter.say(4),
                 origin_surface="desktop",
-                turn_count=length,
                 updated_at=now - timedelta(hours=age),
             )
-            for first in range(1, length + 1, BATCH):
-                _add_turns(conversation, range(first, min(first + BATCH, length + 1)), chatter)
-    while sum(jobs.work(kind) for kind in jobs.KINDS.values()):
-        pass
+            add_turns(conversation, length, chatter)
 
 
-def _add_turns(conversation: Conversation, seqs: range, chatter: Chatter) -> None:
+def add_turns(conversation: Conversation, length: int, chatter: Chatter) -> None:
+    for first in range(1, length + 1, BATCH):
+        _add_batch(conversation, range(first, min(first + BATCH, length + 1)), chatter)
+    conversation.turn_count = length
+    conversation.save(update_fields=["turn_count"])
+
+
+def _add_batch(conversation: Conversation, seqs: range, chatter: Chatter) -> None:
     turns = Turn.objects.bulk_create(
         Turn(
             account_id=conversation.account_id,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import QuerySet
-from django.db.models.functions import Left
+from django.db.models.functions import Substr
 
 from conversations.continuity import tokens
 from conversations.models import Attachment, Conversation, Enclosure, Turn
@@ -33,12 +33,14 @@ class Exchange:
 def read(turns: QuerySet[Turn], *, room: int | None = None) -> list[Exchange]:
     """With `room`, a text that could never fit in it is fetched only far enough to show that."""
     most = 2**30 if room is None else max(room, 0) * tokens.MOST_CHARACTERS_PER_TOKEN + 1
-    rows = list(
-        turns.values_list("pk", "seq", "created_at", "status", Left("text", most), Left("reply__text", most))
+    texts = (
+        ("text", "reply__text") if room is None else (Substr("text", 1, most), Substr("reply__text", 1, most))
     )
-    enclosed = _enclosed([row[0] for row in rows], most)
+    # The join tells which turns have attachments, so most prompts need no second query.
+    rows = list(turns.values_list("enclosures__position", "pk", "seq", "created_at", "status", *texts))
+    enclosed = _enclosed([row[1] for row in rows if row[0] is not None], most)
     found = []
-    for turn_id, seq, asked_at, status, text, reply in rows:
+    for _, turn_id, seq, asked_at, status, text, reply in {row[1]: row for row in rows}.values():
         question = with_attachments(text, enclosed.get(turn_id, []))
         answer = (reply or "") if status in (Turn.Status.ANSWERED, Turn.Status.CANCELLED) else ""
         cost = sum(tokens.estimate(side) + tokens.MESSAGE_OVERHEAD for side in (question, answer) if side)
@@ -51,8 +53,10 @@ def with_attachments(text: str, attachments: list[str]) -> str:
 
 
 def _enclosed(turn_ids: list[int], most: int) -> dict[int, list[str]]:
+    if not turn_ids:
+        return {}
     rows = Enclosure.objects.filter(turn_id__in=turn_ids).values_list(
-        "turn_id", "attachment__name", "attachment__reading", Left("attachment__text", most)
+        "turn_id", "attachment__name", "attachment__reading", Substr("attachment__text", 1, most)
     )
     enclosed = defaultdict(list)
     for turn_id, name, reading, text in rows:
