@@ -50,7 +50,9 @@ def test_other_peoples_text_takes_a_permission_of_its_own(private, operator, mod
 
 
 def test_a_turn_is_found_by_its_id(private, operator):
-    assert operator.get(page_of(Turn), {"q": str(Turn.objects.get().request_id)}).context["cl"].result_count == 1
+    assert (
+        operator.get(page_of(Turn), {"q": str(Turn.objects.get().request_id)}).context["cl"].result_count == 1
+    )
 
 
 def test_the_backlog_and_recent_failures_are_shown(conversation, scripted, admin_client):

@@ -26,7 +26,10 @@ def test_each_turn_sees_the_answers_before_it(conversation, scripted, settings, 
     second = ask(conversation, "From tab B")
     assert (second.answer, second.reply.model) == ("Second answer.", f"{kind}:test")
     *earlier, question = scripted.calls[1].messages[1:]
-    assert earlier == [{"role": "user", "content": "From tab A"}, {"role": "assistant", "content": "First answer."}]
+    assert earlier == [
+        {"role": "user", "content": "From tab A"},
+        {"role": "assistant", "content": "First answer."},
+    ]
     assert question["content"].endswith("From tab B")
 
 
@@ -60,7 +63,9 @@ def test_passing_trouble_is_retried_and_leaves_no_trace(conversation, scripted, 
 
 def test_retry_after_is_honoured(conversation, scripted):
     times = []
-    scripted.respond = lambda call: times.append(time.monotonic()) or (Failure(429, retry_after=1), "Hi")[len(times) - 1]
+    scripted.respond = lambda call: (
+        times.append(time.monotonic()) or (Failure(429, retry_after=1), "Hi")[len(times) - 1]
+    )
     assert ask(conversation, "Hello").answer == "Hi"
     assert times[1] - times[0] >= 1
 

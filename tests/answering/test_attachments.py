@@ -36,7 +36,9 @@ def test_a_photo_stays_in_view_for_a_follow_up(conversation, scripted, photo):
 def test_pippa_says_so_when_her_model_cannot_see(conversation, scripted, photo, declared):
     if declared:
         scripted.sees_images = False
-    scripted.respond = lambda call: Failure(400, "This model does not support image input.") if call.images else "Hm."
+    scripted.respond = lambda call: (
+        Failure(400, "This model does not support image input.") if call.images else "Hm."
+    )
     turn = ask(conversation, "What is this?", attachments=[photo])
     assert (turn.answer, turn.reply.notices) == ("Hm.", ["cannot_see"])
     assert ask(conversation, "Never mind").reply.notices == []

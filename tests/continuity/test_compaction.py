@@ -45,7 +45,9 @@ def test_the_tails_start_moves_only_at_a_compaction(conversation, scripted):
     do_background_work()
     previous = None
     for question, _ in chatter(25):
-        tail_start = next(first for kind, first, _ in parts(ask(conversation, question)) if kind == "verbatim")
+        tail_start = next(
+            first for kind, first, _ in parts(ask(conversation, question)) if kind == "verbatim"
+        )
         assert previous in (None, tail_start)
         previous = None if jobs.work(jobs.COMPACT) else tail_start
 
@@ -80,7 +82,9 @@ def test_compaction_asked_for_twice_calls_the_model_once(conversation, scripted)
         (Failure(401), "model_key_refused"),
     ],
 )
-def test_a_bad_summary_does_not_count_and_the_admin_shows_why(conversation, scripted, admin_client, response, reason):
+def test_a_bad_summary_does_not_count_and_the_admin_shows_why(
+    conversation, scripted, admin_client, response, reason
+):
     scripted.respond_summary = lambda call: response
     fill(conversation, chatter(60))
     ask(conversation, "Hello")
@@ -154,7 +158,9 @@ def test_a_turn_longer_than_the_window_is_summarised_in_pieces(conversation, scr
 
 def test_the_built_in_models_summaries_are_written_again_by_a_better_one(conversation, scripted):
     fill(conversation, chatter(60))
-    conversation.summaries.create(first_seq=1, last_seq=55, text="A poor one.", model="local:tiny", provisional=True)
+    conversation.summaries.create(
+        first_seq=1, last_seq=55, text="A poor one.", model="local:tiny", provisional=True
+    )
     assert "summary" in kinds(ask(conversation, "Hello"))
     do_background_work()
     assert set(Summary.objects.values_list("model", "provisional")) == {("openai:summary", False)}

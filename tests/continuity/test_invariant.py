@@ -44,7 +44,10 @@ def test_every_turn_is_covered_and_nothing_overflows(conversation, scripted, set
     conversation.account.save()
     turns = []
     for _ in range(8):
-        answers = [words(chance, length(chance)) if chance.random() > 0.1 else None for _ in range(length(chance) % 41)]
+        answers = [
+            words(chance, length(chance)) if chance.random() > 0.1 else None
+            for _ in range(length(chance) % 41)
+        ]
         turns += fill(conversation, [(words(chance, length(chance)), answer) for answer in answers])
         if chance.random() < 0.3:
             log.erase_turn(conversation.account, chance.choice(turns).request_id)

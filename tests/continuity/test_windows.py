@@ -35,10 +35,14 @@ def test_a_provider_that_refuses_every_prompt_is_given_up_on(conversation, scrip
     assert len(scripted.calls) <= 8
 
 
-@pytest.mark.parametrize("exchange", [chatter(1)[0], ("오늘 서울 날씨가 어떤지 알려줘", "맑고 따뜻해. 산책하기 좋은 날이야.")])
+@pytest.mark.parametrize(
+    "exchange", [chatter(1)[0], ("오늘 서울 날씨가 어떤지 알려줘", "맑고 따뜻해. 산책하기 좋은 날이야.")]
+)
 def test_a_prompt_cut_in_silence_is_rebuilt_smaller(conversation, scripted, exchange):
     fill(conversation, [exchange] * 100)
-    scripted.queue(lambda call: Script(["From a quarter."], prompt_tokens=count_tokens(call.prompt) // 4), "Whole.")
+    scripted.queue(
+        lambda call: Script(["From a quarter."], prompt_tokens=count_tokens(call.prompt) // 4), "Whole."
+    )
     assert ask(conversation, "Hello").answer == "Whole."
     sent, rebuilt = (count_tokens(call.prompt) for call in scripted.calls)
     assert rebuilt <= sent // 4
