@@ -39,16 +39,24 @@ def markdown(conversation: Conversation) -> Iterator[bytes]:
 
 def _blocks(turn: Turn) -> Iterator[str]:
     if turn.text or turn.attachments:
-        yield f"## {_('You')} · {timezone.localtime(turn.created_at):%Y-%m-%d %H:%M}"
+        yield _heading(_("You"), f"{timezone.localtime(turn.created_at):%Y-%m-%d %H:%M}")
     for attachment in turn.attachments:
-        yield f"*{_('Attached: %(name)s') % {'name': _literal(attachment.name)}}*"
+        yield _remark(_("Attached: %(name)s") % {"name": _literal(attachment.name)})
     if turn.text:
         yield _closed(turn.text)
     if turn.reply and turn.answer:
-        yield " · ".join(filter(None, ["## Pippa", _literal(turn.reply.model)]))
+        yield _heading(_("Pippa"), _literal(turn.reply.model))
         yield _closed(turn.answer)
     if turn.status != Turn.Status.ANSWERED:
-        yield f"*{_('This answer is unfinished.') if turn.answer else _('No answer.')}*"
+        yield _remark(_("This answer is unfinished.") if turn.answer else _("No answer."))
+
+
+def _heading(speaker: str, detail: str) -> str:
+    return f"## {speaker} · {detail}" if detail else f"## {speaker}"
+
+
+def _remark(text: str) -> str:
+    return f"*{text}*"
 
 
 def _literal(text: str) -> str:

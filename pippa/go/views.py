@@ -27,7 +27,7 @@ def manifest(request: HttpRequest) -> HttpResponse:
     return JsonResponse(
         {
             "name": "Pippa Go",
-            "short_name": "Pippa",
+            "short_name": _("Pippa"),
             "description": _("Talk to Pippa, with or without a connection."),
             "id": home,
             "start_url": home,

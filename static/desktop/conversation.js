@@ -148,7 +148,7 @@ export class Conversation {
       this.close();
       find("h1", this.#root).textContent = "";
       for (const part of findAll(".heading > :not(h1), .column, .to-latest", this.#root)) part.hidden = true;
-      document.title = "Pippa";
+      document.title = gettext("Pippa");
       this.#onUpdate(this);
     }
     report(error);
@@ -168,7 +168,7 @@ export class Conversation {
     for (const edge of [earlier, later]) if (!edge.hidden) this.#edges.observe(edge);
     this.offerRetries();
     this.#offerLatest();
-    document.title = this.title ? `${this.title} · Pippa` : "Pippa";
+    document.title = [this.title, gettext("Pippa")].filter(Boolean).join(" · ");
     this.#onUpdate(this);
   }
 

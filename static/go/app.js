@@ -101,7 +101,7 @@ function openHeading() {
 function draw() {
   if (!conversation) return;
   const fresh = conversation.status === "new" && !conversation.entries.length;
-  setText(byId("title"), fresh ? "Pippa" : titleOf(openHeading()));
+  setText(byId("title"), fresh ? gettext("Pippa") : titleOf(openHeading()));
   byId("options").hidden = fresh || conversation.status === "deleted";
   byId("greeting").hidden = !fresh;
   byId("stop").hidden = !conversation.current;

@@ -40,7 +40,7 @@ function healthy(items) {
   return [
     make("div", "card", make("p", {}, verdict)),
     facts([
-      ["Pippa", reach],
+      [gettext("Pippa"), reach],
       [gettext("Queued"), count("queued")],
       [gettext("Syncing"), count("syncing")],
       [gettext("Needs attention"), count("failedNeedsAttention")],
