@@ -61,4 +61,4 @@ def _terms(passage: Passage, account_id: int) -> Terms:
         fulltext.account_scope(account_id),
         fulltext.conversation_scope(keys.conversation_id(passage.pk)),
     ]
-    return Terms(passage.pk, " ".join(terms))
+    return Terms(passage_id=passage.pk, terms=" ".join(terms))

@@ -45,4 +45,4 @@ def of_turns(turn_ids: Sequence[int]) -> Iterator[Passage]:
         for first, texts in sides.items():
             pieces = ((name, piece) for name, text in texts for piece in cut(text))
             for key, (name, piece) in zip(range(first, first + keys.MOST_PIECES), pieces, strict=False):
-                yield Passage(key, turn_id, name, said_at, piece)
+                yield Passage(id=key, turn_id=turn_id, file_name=name, said_at=said_at, text=piece)
