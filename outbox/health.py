@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from outbox.models import TROUBLE, Outbox
+from outbox.models import Outbox
 from pippa.accounts.models import Account, Device
 
 
@@ -60,5 +60,5 @@ def devices_of(account: Account) -> list[DeviceHealth]:
 
 
 def in_trouble(account: Account) -> list[Outbox]:
-    mine = Outbox.objects.in_use().filter(device__account=account)
-    return list(mine.filter(condition__in=TROUBLE).order_by("pk"))
+    mine = Outbox.objects.in_use().filter(device__account=account).order_by("pk")
+    return [outbox for outbox in mine if outbox.in_trouble]

@@ -10,7 +10,6 @@ from pippa.errors import Refusal, TooLarge, storage_trouble
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[Mapping[str, Any]], Awaitable[None]]
-Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Limit:
 
 @dataclass(frozen=True)
 class BodyLimit:
-    application: Application
+    application: Callable[..., Awaitable[None]]
     limits: tuple[Limit, ...]
     """The first whose prefix matches applies, so the last is for "/"."""
 

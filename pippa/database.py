@@ -20,7 +20,7 @@ def release_connection() -> None:
 
 @contextmanager
 def turn_to_write() -> Iterator[None]:
-    """Queue for SQLite's one writer. Left to itself it has them sleep and try again, and some never get in."""
+    """Queue for SQLite's one writer. Left to SQLite, writers sleep and try again, and some starve."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         yield
         return
@@ -39,7 +39,7 @@ def drop_dead_connections() -> None:
 
 
 def limit_locks() -> None:
-    """From now on, PostgreSQL ends a transaction that this process freezes in, and bounds its waits for others.
+    """From now on, PostgreSQL ends a transaction that this process freezes in, and bounds its waits.
 
     Only for servers and workers: a migration or a restore may rightly take longer.
     """

@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "conversations.archive",
     "conversations.recall",
     "pippa.accounts",
+    "pippa.operations",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -47,14 +47,15 @@ class FickleModel:
             self.attempts[number].append(Attempt(mood, "".join(words), answers[-1] if answers else ""))
         steps = [step for word in words for step in (word, WORD_SECONDS)]
         part = steps[: chance.randrange(1, len(steps) - 2)]
-        return {
+        responses: dict[str, Script | Failure] = {
             "well": Script(steps),
             "busy": Failure(chance.choice([429, 500, 503])),
             "fails midway": Script([*part, Failure(500)]),
             "cuts": Script(part, finish=None),
             "stalls": Script([*part, STALL]),
             "refuses": Failure(401),
-        }[mood]
+        }
+        return responses[mood]
 
     def _summarise(self, call: ModelCall) -> str | Failure:
         self._server.summary_calls.clear()

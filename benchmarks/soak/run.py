@@ -60,7 +60,7 @@ def soak(setup: SetUp, *, seed: int, messages: int, round_size: int) -> Report:
     conversations = defaultdict[str, list[Message]](list)
     for message in planned:
         conversations[str(message.conversation_id)].append(message)
-    found, statuses = [], Counter[str]()
+    found, statuses = list[tuple[str, str]](), Counter[str]()
     for conversation_id, sent in conversations.items():
         device = devices[sent[0].device]
         arrived = device.person.http.get(f"/api/conversations/{conversation_id}").is_success

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import redis
 
@@ -112,7 +113,7 @@ def _of_processes(kind: str, processes: list[Process]) -> list[Fault]:
     ]
 
 
-def _restart(service: PostgreSQL | Redis, how: signal.Signals) -> None:
+def _restart(service: Any, how: signal.Signals) -> None:
     service.stop(how)
     time.sleep(OUTAGE_SECONDS)
     service.start()

@@ -19,7 +19,7 @@ class BoundedPaginator(Paginator[Any]):
     MOST = 10_000
 
     @cached_property
-    def count(self) -> int:  # type: ignore[override]
+    def count(self) -> int:
         assert isinstance(self.object_list, QuerySet)
         return self.object_list.order_by()[: self.MOST].count()
 
@@ -82,7 +82,7 @@ class LogAdmin(ReadOnlyAdmin):
     def holding(self, request: HttpRequest, words: str) -> Q:
         return Q((f"{self.text_fields[0]}__icontains", words))
 
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
         # `?text__contains=` would otherwise answer questions about words that the page hides.
         return lookup.partition("__")[0] not in self.text_fields and super().lookup_allowed(
             lookup, value, request

@@ -12,7 +12,7 @@ from pippa.accounts.authentication import account_of
 from pippa.accounts.models import Account
 
 MOST_TURNS = 100
-HELP = f"The id of a turn or a conversation, or words: those find an account's {MOST_TURNS} newest turns with them."
+HELP = f"A turn's or a conversation's id; or words, which find each account's {MOST_TURNS} newest matches."
 
 
 def conversations_named(public_id: UUID) -> list[int]:

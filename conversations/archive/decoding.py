@@ -35,7 +35,8 @@ def encoding_of(member: Member) -> str:
     """JSON can run for megabytes before its first accent, so the sample starts where plain ASCII ends."""
     if (marked := json.detect_encoding(next(member.chunks(), b""))) != "utf-8":
         return marked
-    sample = b"".join(islice(dropwhile(lambda chunk: chunk.isascii(), member.chunks()), 2))
+    past_ascii = dropwhile(bytes.isascii, member.chunks())
+    sample = b"".join(islice(past_ascii, 2))
     # It must not end half-way through a character.
     sample = sample.rstrip(_NOT_ASCII)
     matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100)

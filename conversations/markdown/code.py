@@ -8,7 +8,7 @@ from operator import itemgetter
 
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
-from pygments.token import STANDARD_TYPES, Token, _TokenType
+from pygments.token import STANDARD_TYPES, Token, _TokenType, is_token_subtype
 from pygments.util import ClassNotFound
 
 from conversations.markdown.limits import Allowance
@@ -78,4 +78,4 @@ def _lexer(language: str) -> Lexer | None:
 
 @lru_cache(maxsize=512)
 def _class_name(kind: _TokenType) -> str:
-    return next((STANDARD_TYPES[family] for family in _COLOURED if kind in family), "")
+    return next((STANDARD_TYPES[family] for family in _COLOURED if is_token_subtype(kind, family)), "")

@@ -62,7 +62,7 @@ def event_stream(follower: Follower) -> StreamingHttpResponse:
     )
 
 
-async def _follow(follower: Follower, language: str) -> AsyncIterator[bytes]:
+async def _follow(follower: Follower, language: str | None) -> AsyncIterator[bytes]:
     loop, woken = asyncio.get_running_loop(), asyncio.Event()
     spoke_at = time.monotonic()
     while not stopping.is_set():
@@ -80,7 +80,7 @@ async def _follow(follower: Follower, language: str) -> AsyncIterator[bytes]:
                     await woken.wait()
 
 
-def _read(follower: Follower, language: str) -> bytes:
+def _read(follower: Follower, language: str | None) -> bytes:
     try:
         with translation.override(language):
             return b"".join(event.encode() for event in follower.poll())

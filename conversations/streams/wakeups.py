@@ -91,7 +91,7 @@ def _subscribe() -> None:
         while True:
             with suppress(redis.RedisError), client.pubsub(ignore_subscribe_messages=True) as channel:
                 channel.subscribe(CHANNEL)
-                for message in channel.listen():
+                for message in channel.listen():  # type: ignore[no-untyped-call]
                     sender, _, topic = message["data"].partition(" ")
                     if sender != _this_process:
                         _wake_here(topic)

@@ -43,8 +43,9 @@ def shelf(
     for conversation in page.results:
         if conversation not in starred:
             groups.setdefault(_period(conversation.updated_at), []).append(conversation)
-    following = {"archived": archived, "cursor": page.next, "under": next(reversed(groups), under)}
-    return Shelf(groups, archived, urlencode(following) if page.next else "", under)
+    last = next(reversed(groups), under)
+    following = urlencode({"archived": archived, "cursor": page.next, "under": last}) if page.next else ""
+    return Shelf(groups, archived, following, under)
 
 
 def _period(moment: datetime) -> str:

@@ -105,7 +105,7 @@ def model_name(spec: str) -> str:
 
 
 def _within_budget(turns: Iterable[Turn]) -> list[Turn]:
-    kept, size = [], 0
+    kept, size = list[Turn](), 0
     for turn in turns:
         size += len((turn.text + turn.answer).encode())
         if kept and size > STRETCH_BYTES:

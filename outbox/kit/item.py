@@ -61,7 +61,7 @@ class Item:
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
-        nested = {
+        nested: dict[str, Any] = {
             "state": State(record["state"]),
             "attachments": tuple(Attachment(**each) for each in record["attachments"]),
             "problem": record["problem"] and Problem(**record["problem"]),

@@ -44,9 +44,9 @@ class WaitingLine:
         dots = "".join("•" if place == swelling else "·" for place in range(3))
         seconds = f" {int(elapsed)}s" if elapsed >= SLOW_SECONDS else ""
         line = Text.assemble((dots, "green"), (f" {self._sentence}{seconds}", "dim"))
-        written = Text(self._open_line).wrap(self._console, self._console.width) if self._open_line else []
+        written = [*Text(self._open_line).wrap(self._console, self._console.width)] if self._open_line else []
         # What scrolls off the top could not be drawn again.
-        return Group(*list(written)[-max(self._console.height - 3, 1) :], line)
+        return Group(*written[-max(self._console.height - 3, 1) :], line)
 
     def show(self, event: Event) -> None:
         if not self.drawn:

@@ -68,9 +68,9 @@ class AutoSchema(openapi.AutoSchema):
                 status, meaning = CODES[code]
                 by_status[str(status)].append(f"* `{code}`: {meaning}")
             described = {status: "\n".join(lines) for status, lines in sorted(by_status.items())}
-            for status, description in {**described, "default": "Any other error."}.items():
+            for key, description in {**described, "default": "Any other error."}.items():
                 response = OpenApiResponse(ErrorSerializer, description)
-                operation["responses"][status] = self._get_response_for_code(response, status)  # type: ignore[no-untyped-call]
+                operation["responses"][key] = self._get_response_for_code(response, key)  # type: ignore[no-untyped-call]
         return operation
 
     def _usual_codes(self, operation: dict[str, Any]) -> list[str]:

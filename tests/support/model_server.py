@@ -14,6 +14,7 @@ import socket
 import threading
 import zlib
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -48,8 +49,8 @@ class ModelServer:
         self.calls = []
         self.summary_calls = []
         self.embedded = []
-        self.respond = lambda call: "Here is my answer."
-        self.respond_summary = lambda call: "A short summary."
+        self.respond: Callable = lambda call: "Here is my answer."
+        self.respond_summary: Callable = lambda call: "A short summary."
         self.embed = bag_of_words
         """From a text to its vector, or to a `Failure`."""
         self.models = ["test"]

@@ -23,4 +23,5 @@ class Embedder:
         )
         tokens = self._model(**batch).last_hidden_state * batch["attention_mask"].unsqueeze(-1)
         # The sum points the same way as the mean.
-        return torch.nn.functional.normalize(tokens.sum(dim=1)).tolist()
+        vectors: list[list[float]] = torch.nn.functional.normalize(tokens.sum(dim=1)).tolist()
+        return vectors

@@ -7,7 +7,7 @@ from typing import Any
 
 from huggingface_hub import hf_hub_download, model_info, try_to_load_from_cache
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
-from tqdm import tqdm  # type: ignore[import-untyped]
+from tqdm import tqdm
 
 from ..base import Problem, ProviderError
 from .terminal import tell
@@ -78,12 +78,13 @@ class Progress:
         """The hub's client reports only to a class of progress bar."""
         reach = self._reach
 
-        class Bar(tqdm):  # type: ignore[misc]
+        class Bar(tqdm):  # type: ignore[type-arg]
             def __init__(self, **options: Any) -> None:
-                super().__init__(**options | {"file": io.StringIO(), "disable": False})
+                options.update(file=io.StringIO(), disable=False)
+                super().__init__(**options)
 
             def display(self, *arguments: Any, **options: Any) -> None:
-                reach(self.n)
+                reach(int(self.n))
 
         return Bar
 

@@ -9,7 +9,7 @@ from transformers.utils import logging
 
 
 def load(folder: Path, architecture: Any) -> tuple[Any, Any]:
-    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    logging.disable_progress_bar()
     safely: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
     # Most CPUs only emulate the 16-bit floats that the weights are stored in.
     model = architecture.from_pretrained(folder, dtype=torch.float32, use_safetensors=True, **safely)
