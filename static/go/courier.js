@@ -35,8 +35,11 @@ export async function startCourier() {
 
 /** Resolves once the message is on disk and drawn. `exists`: the engine is known to have its conversation. */
 export async function send(/** @type {Message} */ message, exists = false) {
-  await store.enqueue(message);
-  await readOutbox();
+  const item = await store.enqueue(message);
+  // Reading the store again would put a second transaction between the tap and the bubble.
+  const { items } = state.outbox;
+  if (!items.some(({ request_id }) => request_id === item.request_id)) items.push(item);
+  announce("changed");
   drainNow(state.live ? { confirmed: exists ? [message.conversation_id] : [] } : {});
 }
 

@@ -49,11 +49,9 @@ function drawDevice(section) {
   fill(
     section,
     make("h3", {}, gettext("This phone")),
-    facts([
-      [gettext("Account"), pairing.account_name],
-      [gettext("Address"), location.host],
-    ]),
+    facts([[gettext("Address"), location.host]]),
     rows([
+      { icon: "settings", label: gettext("Account"), detail: pairing.account_name, act: () => open("/settings/") },
       { icon: "phone", label: gettext("Rename this phone"), detail: pairing.name, act: () => rename(section) },
       { icon: "plus", label: gettext("Pair another app or device"), act: offerCode },
       { icon: "leave", label: gettext("Unpair this phone"), danger: true, act: unpair },

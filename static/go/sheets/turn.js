@@ -17,7 +17,9 @@ import { Sheet, ask, menu } from "./sheet.js";
 export function openTurn(conversation, turn) {
   const pin = async () =>
     conversation.take(await engine.call("PATCH", `turns/${turn.request_id}`, { pinned: !turn.pinned }));
-  menu(turn.text.trim().slice(0, 80) || turn.attachments[0].name, [
+  // An imported conversation can begin with an answer to no question.
+  const title = turn.text.trim().slice(0, 80) || turn.attachments[0]?.name;
+  menu(title ?? interpolate(gettext("Turn %s"), [turn.seq]), [
     { icon: "eye", label: gettext("What Pippa saw"), act: () => openSaw(turn) },
     { icon: "pin", label: turn.pinned ? gettext("Unpin") : gettext("Pin"), act: pin },
     Boolean(turn.text) && { icon: "copy", label: gettext("Copy question"), act: () => copyText(turn.text) },

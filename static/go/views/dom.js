@@ -15,14 +15,17 @@ export const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (do
 export function make(tag, properties = {}, ...children) {
   const element = document.createElement(tag);
   Object.assign(element, typeof properties === "string" ? { className: properties } : properties);
-  fill(element, ...children);
+  element.append(...present(children));
   return element;
 }
 
 /** @type {(element: Element, ...children: Child[]) => void} */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flatMap((child) => child || []));
+  element.replaceChildren(...present(children));
 }
+
+/** @param {Child[]} children */
+const present = (children) => children.flatMap((child) => child || []);
 
 /** @type {WeakMap<Element, string>} */
 const drawnFrom = new WeakMap();

@@ -2,7 +2,7 @@
 
 import { StoreError } from "../outbox/database.js";
 import { Failure } from "../outbox/engine.js";
-import { icon, make } from "./dom.js";
+import { byId, icon, make } from "./dom.js";
 
 const SHOWN_MS = 6000;
 
@@ -11,7 +11,7 @@ export function toast(text) {
   document.querySelector(".toast")?.remove();
   const element = make("p", { className: "toast", role: "alert" }, text);
   // Everything outside an open dialog is inert, and behind it.
-  ([...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body).append(element);
+  ([...document.querySelectorAll("dialog[open]")].at(-1) ?? byId("composer")).append(element);
   setTimeout(() => element.remove(), SHOWN_MS);
 }
 
