@@ -7,12 +7,13 @@ from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import cache_control
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import conditional_page, require_safe
 
 from pippa.go import release
 
 
 @require_safe
+@conditional_page
 @cache_control(no_cache=True)
 def shell(request: HttpRequest) -> HttpResponse:
     """Rendered without the request, so that nothing of a login ends up in the phone's cache."""
