@@ -1,4 +1,4 @@
-"""What Pippa Go costs a phone: bytes to load it and to open a conversation, and the time to draw a message."""
+"""What Pippa Go costs a phone: bytes to load it and open a conversation, and time to draw a message."""
 
 import os
 from collections.abc import Iterator

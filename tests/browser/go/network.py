@@ -94,7 +94,7 @@ class Network(ThreadingHTTPServer):
 
 
 class Relay(BaseHTTPRequestHandler):
-    """HTTP/1.0, so that no connection is reused: Chromium quietly repeats a request that a reused one drops."""
+    """HTTP/1.0, which reuses no connection: Chromium quietly repeats a request that a reused one drops."""
 
     disable_nagle_algorithm = True
 

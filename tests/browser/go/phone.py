@@ -1,6 +1,7 @@
 """A person holding a phone."""
 
 import io
+from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from PIL import Image
@@ -9,7 +10,7 @@ from playwright.sync_api import expect
 from tests.browser.go.network import ANYTHING
 from tests.support.waiting import until
 
-SCREEN = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
+SCREEN: dict[str, Any] = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
 MACHINE_WORDS = r"queued|syncing|synced|failedNeeds|pending|answering|error|failed to fetch|\b[45]\d\d\b"
 
 READ_STORE = """([database, name]) => new Promise((resolve) => {
@@ -113,7 +114,7 @@ class Phone:
         self.page.evaluate(WATCH)
 
     def watched(self):
-        """How many bubbles and waiting lines there have ever been, where the first bubble was, and every text."""
+        """How many bubbles and waiting lines there ever were, where the first bubble was, and every text."""
         return self.page.evaluate("watched()")
 
     def attach(self, *files, button="Attach"):

@@ -22,18 +22,24 @@ print("a line that is much too long for a phone, so that it has to scroll inside
 ```
 """
 
-SMALL_TARGETS = """() => [...document.querySelectorAll("button, a, summary, textarea, input:not([type=checkbox])")]
+SMALL_TARGETS = """() =>
+  [...document.querySelectorAll("button, a, summary, textarea, input:not([type=checkbox])")]
   .filter((each) => each.checkVisibility() && !each.closest(".prose p"))
   .filter((each) => Math.min(each.offsetWidth, each.offsetHeight) < 44)
   .map((each) => each.outerHTML)"""
 
 
+@pytest.fixture(autouse=True)
+def two_models(engine):
+    """Before any phone opens, because the engine remembers the list that the first one asks for."""
+    engine.model.models = ["test", "wiser"]
+
+
 def assert_fit_for_a_thumb(page):
     assert_accessible(page)
     assert page.evaluate(SMALL_TARGETS) == []
-    assert page.evaluate(
-        "[...document.querySelectorAll('html, #scroller, .sheet-body')].every((it) => it.scrollWidth <= it.clientWidth)"
-    )
+    frames = page.locator("html, #scroller, .sheet-body")
+    assert frames.evaluate_all("(frames) => frames.every((each) => each.scrollWidth <= each.clientWidth)")
 
 
 def test_markdown_code_and_reasoning_are_drawn_and_copied(new_phone, engine):
@@ -139,7 +145,6 @@ def test_a_conversation_is_renamed_starred_archived_and_deleted(phone, person):
 
 
 def test_another_model_regenerates_and_the_earlier_attempt_is_kept(phone, engine):
-    engine.model.models = ["test", "wiser"]
     engine.model.queue("First try.", "Second try.")
     phone.ask("Hello")
 
@@ -187,6 +192,7 @@ def test_a_turn_is_pinned_and_an_erased_one_leaves_the_phone(phone, person):
 
 def test_something_said_at_the_top_is_recalled_shown_and_found(phone, engine, person):
     chatter = [(f"What about topic {n}?", f"Topic {n} is a long story. " * 6) for n in range(400)]
+    chatter[0] = ("", "An imported conversation can begin with an answer.")
     chatter[1] = ("My <b>locker</b> code is 4417.", "Noted.")
     phone.go_to(f"#c={engine.import_conversation(person, chatter)}")
     expect(phone.turns).to_have_count(20)
@@ -212,3 +218,5 @@ def test_something_said_at_the_top_is_recalled_shown_and_found(phone, engine, pe
     assert_fit_for_a_thumb(phone.page)
     phone.sheet.get_by_role("link", name="<b>locker</b>").tap()
     expect(phone.log.get_by_text("code is 4417")).to_be_in_viewport()
+    phone.turns.first.get_by_role("button", name="More").tap()
+    expect(phone.sheet.get_by_role("heading")).to_have_text("Turn 1")

@@ -16,6 +16,7 @@ from tests.support.browser import launch_options
 
 pytestmark = pytest.mark.any_database
 
+KOREAN = re.compile("^[가-힣][^A-Za-z]+$")
 FIRST_FORMAT = Path(__file__).with_name("indexeddb-1.json")
 
 RESTORE = """async (dump) => {
@@ -119,6 +120,21 @@ def test_the_app_opens_offline_with_its_conversations_turns_and_draft(installed_
     expect(phone.sheet).to_contain_text("Out of reach")
 
 
+def test_a_korean_phone_is_spoken_to_in_korean_with_no_network_too(new_phone):
+    phone = new_phone(locale="ko-KR", service_workers="allow").pair()
+    phone.wait_until_installed()
+    phone.kill()
+    phone.go_offline()
+
+    phone.open().send("안녕")
+
+    expect(phone.box).to_have_accessible_name(KOREAN)
+    expect(phone.waiting.locator(".waiting-sentence")).to_have_text(KOREAN)
+    phone.go_online()
+    phone.wait_for_answers()
+    assert phone.engine_has() == ["안녕"]
+
+
 def test_a_new_version_arrives_by_itself_and_sends_the_old_ones_outbox(installed_phone, network):
     phone = installed_phone
     network.spoil("POST|PUT /api/attachments", (502, "Bad gateway"))
@@ -153,7 +169,9 @@ def test_a_portal_met_during_an_update_does_not_replace_the_app(installed_phone,
     ended = phone.page.evaluate(
         """async () => {
           const { installing } = await (await navigator.serviceWorker.ready).update();
-          if (installing?.state === "installing") await new Promise((done) => (installing.onstatechange = done));
+          if (installing?.state === "installing") {
+            await new Promise((done) => (installing.onstatechange = done));
+          }
           return installing?.state ?? "redundant";
         }"""
     )
@@ -191,7 +209,9 @@ def test_background_sync_sends_while_the_app_is_closed(installed_phone, network,
 
 def test_the_app_can_be_installed_and_asks_for_persistent_storage(new_phone):
     phone = new_phone()
-    phone.context.add_init_script("StorageManager.prototype.persist = async () => (window.asked = true)")
+    phone.context.add_init_script(
+        "if (navigator.storage) navigator.storage.persist = async () => (window.asked = true)"
+    )
     phone.pair()
 
     phone.until(lambda: phone.page.evaluate("window.asked"))
