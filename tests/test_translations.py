@@ -8,7 +8,9 @@ import subprocess
 import sys
 
 import pytest
+from django.utils import translation
 
+from pippa.preferences.model_form import ModelForm
 from tests.support.environment import ROOT
 
 pytestmark = [
@@ -67,3 +69,10 @@ def test_xgettext_overlooks_no_string_in_a_script(updated):
 def test_the_compiled_catalogue_matches_its_source(domain):
     committed = ROOT / CATALOGUES / f"{domain}.mo"
     assert messages_in(committed.read_bytes()) == messages_in(compiled(committed.with_suffix(".po")))
+
+
+@pytest.mark.parametrize("field", [{"url": "nowhere"}, {"key": "열쇠"}])
+def test_the_model_form_refuses_in_korean(db, field):
+    with translation.override("ko"):
+        [refusal] = ModelForm({"provider": "openai", "name": "any", **field}).non_field_errors()
+    assert refusal.endswith("요.")

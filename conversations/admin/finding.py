@@ -4,6 +4,8 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
 
 from conversations.admin.base import READ_OTHERS_TEXT
 from conversations.models import Conversation, Turn
@@ -12,7 +14,10 @@ from pippa.accounts.authentication import account_of
 from pippa.accounts.models import Account
 
 MOST_TURNS = 100
-HELP = f"A turn's or a conversation's id; or words, which find each account's {MOST_TURNS} newest matches."
+HELP = format_lazy(
+    _("A turn's or a conversation's id; or words, which find each account's {count} newest matches."),
+    count=MOST_TURNS,
+)
 
 
 def conversations_named(public_id: UUID) -> list[int]:

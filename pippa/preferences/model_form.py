@@ -62,7 +62,7 @@ class ModelForm(forms.Form):
         try:
             address = providers.parse_address(f"{provider}:{name or 'any'}", url, key)
         except ValueError as error:
-            raise forms.ValidationError(str(error)) from None
+            raise forms.ValidationError(_(str(error))) from None
         # A saved key goes only where it went before. Otherwise a new address would be a way to read it.
         same_place = (address.kind, address.url) == (self.current.kind, self.current.url)
         return replace(address, key=self.current.key) if same_place and not key else address
