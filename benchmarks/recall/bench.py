@@ -10,12 +10,12 @@ from tempfile import NamedTemporaryFile
 from django.conf import settings
 from django.core.management import call_command
 
-from conversations import jobs
 from conversations.archive.intake import take_in
 from conversations.archive.report import Report
 from conversations.continuity import budget, compaction, prompt
 from conversations.continuity.prompt import Prompt
 from conversations.models import Conversation
+from conversations.recall import meaning
 from pippa.accounts.models import Account
 from tests.support.model_script import ModelCall
 from tests.support.model_server import ModelServer
@@ -28,6 +28,8 @@ def prepare(model: ModelServer) -> None:
     settings.PIPPA_MODEL, settings.PIPPA_SUMMARY_MODEL = "openai:test", "openai:summary"
     settings.PIPPA_MODEL_URL = f"{model.url}/v1"
     model.respond_summary = _empty_words
+    # Otherwise a score would depend on how busy the machine is.
+    meaning.PATIENCE_SECONDS = meaning.BATCH_SECONDS = 3600
 
 
 def _empty_words(call: ModelCall) -> str:
@@ -65,9 +67,8 @@ def holding(exchanges: Iterable[tuple[str, str]]) -> Conversation:
 
 def settle(conversation: Conversation) -> None:
     """Do the background work that continuing it would start."""
-    while compaction.compact(conversation.pk):
+    while compaction.compact(conversation.pk) or meaning.fill(conversation.pk):
         pass
-    jobs.work(jobs.EMBED)
 
 
 def prompt_for(conversation: Conversation, question: str) -> Prompt:

@@ -11,8 +11,6 @@ from conversations.recall import meaning
 
 def measure(folder: Path) -> list[bench.Row]:
     bench.use_window(4096, 512)
-    # Otherwise the score would depend on how busy the machine is.
-    meaning.PATIENCE_SECONDS = 60
     shares = {path.name.partition(".")[0]: _shares(path) for path in sorted(folder.glob("*.probes.jsonl"))}
     every = [share for each in shares.values() for share in each]
     label, target = ("with embeddings", "0.88") if meaning.model() else ("no embeddings", "0.85")

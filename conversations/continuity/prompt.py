@@ -89,7 +89,9 @@ def build(conversation: Conversation, seq: int, question: str, budget: Budget, *
 
     earlier = replay.choose(conversation, seq, budget, room=room, system=system_tokens)
     room -= sum(part.tokens for part in earlier.parts)
-    recall = recalled.choose(conversation, seq, typed, earlier, room=room, excerpts="excerpts" in notices)
+    recall = recalled.choose(
+        conversation, seq, typed, earlier, room=room, excerpts="excerpts" in notices, model=budget.address
+    )
     messages = [
         Message("system", (system + "".join(part.text for part in earlier.quoted)).rstrip()),
         *_dialogue(earlier.tail, recall.text + heading + question, images, seq),

@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from conversations import choice
 from conversations.continuity import tokens
 from conversations.continuity.budget import RECALL_CAP
 from conversations.continuity.exchanges import Exchange
 from conversations.continuity.parts import Kind, Part
 from conversations.continuity.replay import Replay
 from conversations.models import Conversation
+from conversations.providers import Address
 from conversations.recall import keys, quoting, ranking
 from conversations.recall.quoting import Quote
 
@@ -18,6 +20,8 @@ LEAST_ROOM = 60
 TURNS_LEANT_ON = 3
 ELSEWHERE_SHARE = 0.6
 """Of the room, at most, so that other conversations never crowd out this one."""
+FAINTEST, FAINTEST_FOR_BUILT_IN = 0.01, 0.1
+"""Of the best match's score. The built-in model reads slowly, and is led astray by whatever it reads."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ def choose(
     *,
     room: int,
     excerpts: bool,
+    model: Address,
 ) -> Recall:
     """With `excerpts`, the question's own turn was too long to send, so it is searched as well."""
     tail_start = earlier.tail[0].seq if earlier.tail else question_seq
@@ -49,6 +54,7 @@ def choose(
         _leant_on(earlier.tail),
         turns=question_seq if excerpts else question_seq - 1,
         wanted=lambda seq: (seq < tail_start and seq not in pinned) or (excerpts and seq == question_seq),
+        faintest=FAINTEST_FOR_BUILT_IN if choice.is_built_in(model) else FAINTEST,
     )
     quotes = quoting.read(conversation, {*ranked, *map(keys.turn_start, ranked)})
     # A fork's source holds the same turns, and the question is in the prompt already.

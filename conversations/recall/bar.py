@@ -45,9 +45,9 @@ class Bar:
 
     @property
     def marks(self) -> list[Mark]:
-        """Spans first, so that single turns are drawn over them."""
+        """Spans first, so that single turns are drawn over them, and the few pins last."""
         marks = [self._mark(part) for part in self.seen.parts if not part.elsewhere]
-        return sorted(marks, key=lambda mark: not mark.is_span)
+        return sorted(marks, key=lambda mark: (not mark.is_span, mark.part.kind is Kind.PINNED))
 
     @property
     def legend(self) -> list[Legend]:

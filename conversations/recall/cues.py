@@ -11,6 +11,8 @@ END_CHARACTERS = 400
 TELLING = 0.5
 """A cue of this weight or more is a word of the question, not a fragment or a hint."""
 PREFIX_WEIGHT = 0.3
+ENGLISH_PREFIX_WEIGHT = 0.15
+"""English has its stemmer, but that keeps allergy from allergic."""
 DATE_WEIGHT = 0.7
 ENOUGH_WORDS = 4
 """A question with fewer words of its own leans on those before it."""
@@ -71,8 +73,8 @@ def _spaced(word: str, *, is_name: bool, is_english: bool) -> Iterator[tuple[str
         yield words.stem(word), 0.1
     elif is_name or word not in english.FUNCTION_WORDS:
         yield words.stem(word), 1
-        if not (is_english and word.isascii()) and (prefix := words.prefix(word)):
-            yield prefix, PREFIX_WEIGHT
+        if prefix := words.prefix(word):
+            yield prefix, ENGLISH_PREFIX_WEIGHT if is_english and word.isascii() else PREFIX_WEIGHT
 
 
 def _korean(word: str) -> Iterator[tuple[str, float]]:

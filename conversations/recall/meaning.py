@@ -3,9 +3,9 @@
 A turn waits for its question's vector only while the model has been answering promptly.
 """
 
-from concurrent.futures import Future, ThreadPoolExecutor
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from time import monotonic
 
 from django.conf import settings
 from django.db.models import Exists, OuterRef, QuerySet
@@ -38,8 +38,10 @@ def request(conversation_id: int) -> None:
 
 
 def catch_up() -> None:
-    """Owe a vector to every passage that was stored before this model was chosen."""
+    """Owe a vector to every passage that was stored before this model was chosen, and load a local one."""
     if address := _usable_model():
+        if choice.is_built_in(address):
+            embedder.wake(address)
         for conversation_id in _lacking(address).values_list("turn__conversation_id", flat=True).distinct():
             request(conversation_id)
 
@@ -89,30 +91,34 @@ class Embedder:
 
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(4, "question-vector")
-        self._trial: Future[list[float] | None] | None = None
-        self._prompt = True
+        self._waking = threading.Lock()
+        self.is_prompt = True
 
     def vector(self, address: Address, question: str) -> list[float] | None:
-        if not self._prompt:
-            # Ask all the same, without waiting, to learn when the model is back.
-            if self._trial is None or self._trial.done():
-                self._trial = self._threads.submit(self._embed, address, question)
-            return None
-        try:
-            return self._threads.submit(self._embed, address, question).result(PATIENCE_SECONDS)
-        except TimeoutError:
-            self._prompt = False
-            return None
+        if self.is_prompt:
+            with suppress(TimeoutError, ProviderError):
+                return self._threads.submit(_in_time, address, question).result(PATIENCE_SECONDS)
+            self.is_prompt = False
+        self.wake(address)
+        return None
 
-    def _embed(self, address: Address, question: str) -> list[float] | None:
-        began = monotonic()
+    def wake(self, address: Address) -> None:
+        """Without waiting: let the model load, and then learn whether it answers promptly."""
+        if self._waking.acquire(blocking=False):
+            threading.Thread(target=self._try, args=[address], name="wake-embedder", daemon=True).start()
+
+    def _try(self, address: Address) -> None:
         try:
-            [vector] = providers.embed(address, [question], timeout=2 * PATIENCE_SECONDS)
-        except ProviderError:
-            self._prompt = False
-            return None
-        self._prompt = monotonic() - began < PATIENCE_SECONDS
-        return vector
+            with suppress(ProviderError):
+                providers.embed(address, ["Hello"], BATCH_SECONDS)
+                _in_time(address, "Hello")
+                self.is_prompt = True
+        finally:
+            self._waking.release()
+
+
+def _in_time(address: Address, text: str) -> list[float]:
+    return providers.embed(address, [text], PATIENCE_SECONDS)[0]
 
 
 embedder = Embedder()

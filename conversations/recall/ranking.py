@@ -37,11 +37,12 @@ def rank(
     *,
     turns: int,
     wanted: Callable[[int], bool],
+    faintest: float,
 ) -> list[int]:
     """Keys, best first. Some name a neighbour that does not exist.
 
     `before` is what a short question may lean on. The conversation is taken to end after `turns` turns,
-    and `wanted` says which of those may be returned.
+    and `wanted` says which of those may be returned. A score under `faintest` of the best does not count.
     """
     across = draws_on_others(conversation)
     closed = _closed(conversation) if across else set()
@@ -65,7 +66,9 @@ def rank(
 
     for key, closeness in _stretched(close, cosines).items():
         scores[key] += MEANING_WEIGHT * closeness
-    ranked = _best(_with_neighbours(scores, allowed), MOST + MOST_LENDERS)
+    final = _with_neighbours(scores, allowed)
+    least = faintest * max(final.values(), default=0)
+    ranked = [key for key in _best(final, MOST + MOST_LENDERS) if final[key] >= least]
     return list(dict.fromkeys([*ranked[:1], *sure, *ranked]))
 
 

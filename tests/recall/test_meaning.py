@@ -87,7 +87,18 @@ def test_turns_stop_waiting_for_a_silent_model_until_it_is_back(conversation, sc
     monkeypatch.setattr(meaning, "PATIENCE_SECONDS", 600)
     assert TOLD not in recalled(conversation, ASKED)
     back.set()
-    until(lambda: TOLD in recalled(conversation, ASKED))
+    until(lambda: meaning.embedder.is_prompt)
+    assert TOLD in recalled(conversation, ASKED)
+
+
+def test_a_local_model_is_loaded_at_the_start_so_that_the_first_question_has_it(settings, monkeypatch, db):
+    settings.PIPPA_EMBEDDINGS = "local:a/model"
+    asked = []
+    monkeypatch.setattr(meaning.providers, "embed", lambda address, *_: asked.append(str(address)) or [[1.0]])
+    meaning.embedder.is_prompt = False
+    meaning.catch_up()
+    until(lambda: meaning.embedder.is_prompt)
+    assert set(asked) == {"local:a/model"}
 
 
 def test_a_turn_erased_while_it_is_being_embedded_gets_no_vector(conversation, monkeypatch):

@@ -17,6 +17,7 @@ pytestmark = pytest.mark.usefixtures("small_window")
 TOLD_AND_ASKED = [
     ("We were hiking near the glaciers.", "Which glacier did I hike to?"),
     ("I bought it at the flea market.", "Where did I buy it?"),
+    ("I am allergic to peanuts.", "What was my allergy?"),
     ("Meet Zoë at the CAFÉ.", "who is zoe"),
     (unicodedata.normalize("NFD", "Réservé à Besançon."), "Besançon?"),
     ("Will has the spare key.", "What did I say about Will?"),
@@ -97,6 +98,22 @@ def test_a_rare_word_is_not_drowned_by_turns_that_share_the_commoner_ones(conver
     ]
     bury(conversation, ("The shed is behind the barn.", "Noted."), *chatter(300), *crowd)
     assert "behind the barn" in recalled(conversation, "Where is the red wooden garden shed?")
+
+
+@pytest.mark.parametrize(("model", "sent"), [("openai:test", True), ("local:a/model", False)])
+def test_the_built_in_model_is_spared_faint_matches(conversation, settings, model, sent):
+    settings.PIPPA_MODEL = model
+    crowd = [(f"The code for day {number}.", "Fine.") for number in range(60)]
+    bury(conversation, ("My locker code is 4471.", "Noted."), *chatter(4), *crowd)
+    text = recalled(conversation, "What is my locker code?")
+    assert ("4471" in text, "The code for day" in text) == (True, sent)
+
+
+def test_a_question_with_a_subject_of_its_own_does_not_drag_in_the_last_one(conversation):
+    bury(conversation, ("My gym locker code is 4471.", "Noted."), *chatter(4), ("Otters swim.", "Yes."))
+    fill(conversation, [("Tell me about otters.", "Gladly.")])
+    text = recalled(conversation, "What is my gym locker code?")
+    assert ("4471" in text, "Otters swim." in text) == (True, False)
 
 
 def test_common_words_find_the_turn_that_has_them_together(conversation):
