@@ -199,11 +199,13 @@ def test_background_sync_sends_while_the_app_is_closed(installed_phone, network,
     phone.go_online()
 
     sync = {"registrationId": registrations[0]["registrationId"], "tag": tag, "lastChance": False}
-    devtools.send("ServiceWorker.dispatchSyncEvent", {"origin": network.url, **sync})
 
-    phone.until(
-        lambda: phone.page.evaluate("true") and any(each.reply_bytes for each in network.seen(SUBMIT))
-    )
+    def sent_after_a_sync():
+        # A browser repeats a sync that fails, as this one does while the closing page holds the lock.
+        devtools.send("ServiceWorker.dispatchSyncEvent", {"origin": network.url, **sync})
+        return any(each.reply_bytes for each in network.seen(SUBMIT))
+
+    phone.until(sent_after_a_sync)
     assert phone.engine_has(conversation_id) == ["Sent from my pocket"]
 
 
