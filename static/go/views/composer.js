@@ -119,7 +119,8 @@ export class Composer {
     byId("tray").hidden = !files.length;
     const previews = files.map((file) => {
       const preview = tile(file);
-      if (preview.matches(".photo")) showPicture(preview, file.bytes);
+      // Only Safari can show a HEIC, and elsewhere its name needs the room.
+      if (preview.matches(".photo")) showPicture(preview, file.bytes).then((shown) => preview.classList.toggle("photo", shown));
       const remove = () => this.#change({ files: files.filter((other) => other !== file) });
       return make("li", {}, preview, iconButton("close", interpolate(gettext("Remove %s"), [file.name]), remove));
     });

@@ -4,6 +4,7 @@ import io
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
+import pillow_heif
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -38,6 +39,12 @@ def photo(name="photo.jpg"):
     content = io.BytesIO()
     Image.new("RGB", (64, 48), "tomato").save(content, "JPEG")
     return {"name": name, "mimeType": "image/jpeg", "buffer": content.getvalue()}
+
+
+def heic_photo():
+    content = io.BytesIO()
+    pillow_heif.from_pillow(Image.new("RGB", (64, 48), "teal")).save(content)
+    return {"name": "photo.heic", "mimeType": "image/heic", "buffer": content.getvalue()}
 
 
 class Phone:

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.go.phone import photo
+from tests.browser.go.phone import heic_photo, photo
 from tests.support.browser import assert_accessible
 from tests.support.model_server import Script, Think
 
@@ -77,6 +77,20 @@ def test_every_screen_is_accessible_and_fit_for_a_thumb(new_phone, engine, color
     phone.go_to("#settings")
     expect(phone.sheet).to_contain_text("The outbox is healthy.")
     assert_fit_for_a_thumb(phone.page)
+
+
+def test_a_photo_that_the_browser_cannot_show_is_named_and_then_shown_by_the_engine(phone):
+    phone.attach(heic_photo())
+    expect(phone.page.locator("#tray .tile:not(.photo)")).to_have_text("photo.heic")
+
+    phone.ask("What is this?")
+
+    expect(phone.log.locator("img")).to_have_js_property("naturalWidth", 64)
+
+
+def test_the_first_load_is_at_most_60_kb_in_the_larger_language(new_phone, network):
+    new_phone(locale="ko-KR").pair()
+    assert 0 < sum(each.reply_bytes for each in network.seen("GET /(?!api/)")) <= 60_000
 
 
 def test_send_in_the_middle_of_a_korean_syllable_sends_it_whole(phone):
