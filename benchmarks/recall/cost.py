@@ -1,20 +1,27 @@
 """What recall costs: in a provider's prompt cache, and in time."""
 
 import os
+import random
 import time
 import uuid
+from collections.abc import Sequence
 from statistics import median, quantiles
 from unittest.mock import patch
 
+from django.test import override_settings
+
 from benchmarks.chatter import Chatter
 from benchmarks.recall import bench
-from conversations import log
+from conversations import log, providers
 from conversations.continuity import recalled
 from conversations.log import attempts
 from conversations.models import Conversation
+from conversations.providers import Address
+from conversations.recall import meaning
 
 CONTINUED_TURNS = 120
 TIMED_QUESTIONS = 100
+DIMENSIONS = 384
 
 
 def repeated_share() -> list[bench.Row]:
@@ -47,6 +54,18 @@ def added_time() -> list[bench.Row]:
     bench.use_window(4096, 512)
     chatter = Chatter("time")
     conversation = bench.holding((chatter.question(), chatter.answer()) for _ in range(10_000))
+    rows = _timed(conversation, chatter, "time that recall adds at 10,000 turns", "20 ms")
+    with override_settings(PIPPA_EMBEDDINGS="openai:random"), patch.object(providers, "embed", _at_random):
+        while meaning.fill(conversation.pk):
+            pass
+        return rows + _timed(conversation, chatter, "the same with embeddings, less the model's own time", "")
+
+
+def _at_random(address: Address, texts: Sequence[str], timeout: float) -> list[list[float]]:
+    return [[byte - 127.5 for byte in random.Random(text).randbytes(DIMENSIONS)] for text in texts]
+
+
+def _timed(conversation: Conversation, chatter: Chatter, label: str, target: str) -> list[bench.Row]:
     added = []
     for _ in range(TIMED_QUESTIONS):
         question = chatter.question()
@@ -54,7 +73,7 @@ def added_time() -> list[bench.Row]:
             without = _milliseconds(conversation, question)
         added.append(_milliseconds(conversation, question) - without)
     return [
-        ("time that recall adds at 10,000 turns, median", f"{median(added):.1f} ms", "20 ms"),
+        (f"{label}, median", f"{median(added):.1f} ms", target),
         ("… 90th percentile", f"{quantiles(added, n=10)[-1]:.1f} ms", ""),
     ]
 

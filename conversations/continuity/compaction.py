@@ -110,9 +110,10 @@ def _from_turns(conversation: Conversation, seqs: range, room: int) -> Step:
     taken = exchanges.fitting(conversation, seqs, room * 9 // 10)
     if len(taken) < len(seqs) and exchanges.total(taken) <= 2 * TOO_SHORT_TO_SUMMARISE:
         taken += exchanges.read(conversation.turns.filter(seq=seqs[len(taken)]))
-    lines = []
+    lines, zone = [], conversation.account.zone
     for day, of_day in groupby(
-        (each for each in taken if each.question or each.answer), lambda each: each.asked_at.date()
+        (each for each in taken if each.question or each.answer),
+        lambda each: each.asked_at.astimezone(zone).date(),
     ):
         lines += [f"[{day}]", *(exchange.quoted() for exchange in of_day)]
     return Step(taken[0].seq, taken[-1].seq, "\n".join(lines))

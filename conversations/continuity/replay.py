@@ -1,6 +1,7 @@
 """Choosing how the turns before a question are replayed: all word for word, or as cover, pins and tail."""
 
 from dataclasses import dataclass, field
+from datetime import tzinfo
 
 from conversations.continuity import cover, exchanges, tokens
 from conversations.continuity.budget import Budget
@@ -47,7 +48,8 @@ def choose(
     cover_room = max(min(budget.cover, room // 2), needed)
     room -= cover_room
 
-    all_pins = [_pin(each) for each in exchanges.pinned(conversation) if each.seq < question_seq]
+    zone = conversation.account.zone
+    all_pins = [_pin(each, zone) for each in exchanges.pinned(conversation) if each.seq < question_seq]
     pins = _newest_within(all_pins, room)
     pinned = sum(part.tokens for part in pins)
     room -= pinned
@@ -88,8 +90,8 @@ def _tail(available: list[Exchange], summarised: int, *, share: int, stretch: in
     return tail if len(tail) >= LEAST_TAIL_TURNS else available[:LEAST_TAIL_TURNS]
 
 
-def _pin(exchange: Exchange) -> Part:
-    text = f"[Pinned, {exchange.asked_at:%Y-%m-%d}]\n{exchange.quoted()}\n\n"
+def _pin(exchange: Exchange, zone: tzinfo) -> Part:
+    text = f"[Pinned, {exchange.asked_at.astimezone(zone):%Y-%m-%d}]\n{exchange.quoted()}\n\n"
     return Part(Kind.PINNED, exchange.seq, exchange.seq, tokens.estimate(text), text)
 
 

@@ -6,12 +6,15 @@ from collections.abc import Iterator, Sequence
 from conversations.recall import dates, english, korean, words
 
 MOST = 32
+MOST_WITH_HINTS = 14
+"""Each cue costs a look-up, so the lightest are only for questions that have few others."""
+HINT = 0.15
 END_CHARACTERS = 400
 """Of a long message, the question is at one end or the other."""
 TELLING = 0.5
 """A cue of this weight or more is a word of the question, not a fragment or a hint."""
 PREFIX_WEIGHT = 0.3
-ENGLISH_PREFIX_WEIGHT = 0.15
+ENGLISH_PREFIX_WEIGHT = HINT
 """English has its stemmer, but that keeps allergy from allergic."""
 DATE_WEIGHT = 0.7
 ENOUGH_WORDS = 4
@@ -41,7 +44,12 @@ def of(question: str, before: Sequence[str] = ()) -> Cues:
             break
         for term, own_weight in _own(text).items():
             cues.setdefault(term, own_weight * weight * lacking**2)
-    return {term: cues[term] for term in sorted(cues, key=cues.__getitem__, reverse=True)[:MOST]}
+    heaviest = sorted(cues, key=cues.__getitem__, reverse=True)[:MOST]
+    return {
+        term: cues[term]
+        for place, term in enumerate(heaviest)
+        if place < MOST_WITH_HINTS or cues[term] > HINT
+    }
 
 
 def in_full(question: str, before: Sequence[str]) -> str:

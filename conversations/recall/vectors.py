@@ -7,6 +7,7 @@ import heapq
 import math
 from array import array
 from collections.abc import Sequence
+from itertools import compress
 from operator import mul
 
 from django.core.cache import cache
@@ -43,15 +44,20 @@ def signs_in(conversation: Conversation, model: str, *, across: bool) -> dict[in
 
 
 def nearest(vector: Sequence[float], signs: dict[int, int], model: str) -> dict[int, float]:
-    asked = _signs(vector)
-    likely = heapq.nsmallest(COMPARED, signs, key=lambda key: (signs[key] ^ asked).bit_count())
+    # Mapping built-ins keeps this pass over every passage out of the interpreter.
+    distances = list(map(int.bit_count, map(_signs(vector).__xor__, signs.values())))
+    furthest = max(heapq.nsmallest(COMPARED, distances), default=0)
+    near = compress(zip(distances, signs, strict=True), map(furthest.__ge__, distances))
+    likely = [key for _, key in sorted(near)[:COMPARED]]
     rows = Vector.objects.filter(passage__in=likely, model=model).values_list("passage_id", "values")
-    return {key: _cosine(vector, array("b", bytes(values))) for key, values in rows}
+    length = math.hypot(*vector) or 1
+    unit = [value / length for value in vector]
+    return {key: _cosine(unit, array("b", bytes(values))) for key, values in rows}
 
 
 def _signs(vector: Sequence[float]) -> int:
     return sum(1 << place for place, value in enumerate(vector) if value > 0)
 
 
-def _cosine(one: Sequence[float], other: Sequence[float]) -> float:
-    return float(sum(map(mul, one, other)) / (math.hypot(*one) * math.hypot(*other) or 1))
+def _cosine(unit: Sequence[float], other: Sequence[float]) -> float:
+    return float(sum(map(mul, unit, other)) / (math.hypot(*other) or 1))

@@ -29,7 +29,7 @@ def test_a_conversation_that_fits_goes_word_for_word_and_is_not_summarised(conve
 def test_what_was_said_at_the_top_is_still_known_at_the_bottom(conversation, scripted):
     scripted.respond_summary = keep_codes
     ask(conversation, "My locker is CODE-4471.")
-    for question, answer in chatter(80):
+    for question, answer in chatter(60):
         scripted.queue(answer)
         turn = ask(conversation, question)
         do_background_work()

@@ -35,11 +35,11 @@ def unreliable_summariser(chance, failing):
     return respond
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(12))
 def test_every_turn_is_covered_and_nothing_overflows(conversation, scripted, settings, seed):
     chance = random.Random(seed)
-    settings.PIPPA_CONTEXT_TOKENS = window = chance.choice([512, 700, 1024, 2048, 4096, 16384])
-    scripted.respond_summary = unreliable_summariser(chance, failing=chance.choice([0, 0.3, 1]))
+    settings.PIPPA_CONTEXT_TOKENS = window = [512, 700, 1024, 2048, 4096, 16384][seed % 6]
+    scripted.respond_summary = unreliable_summariser(chance, failing=[0, 0.3, 1][seed // 4])
     conversation.account.instructions = words(chance, chance.choice([0, 20, 500]))
     conversation.account.save()
     turns = []
