@@ -94,8 +94,10 @@ class Network(ThreadingHTTPServer):
 
 
 class Relay(BaseHTTPRequestHandler):
-    """HTTP/1.0, which reuses no connection: Chromium quietly repeats a request that a reused one drops."""
+    """It reuses no connection: Chromium quietly repeats a request that a reused one drops."""
 
+    # Chromium ignores the ETag of an HTTP/1.0 reply.
+    protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
     def log_message(self, *arguments):
@@ -104,8 +106,12 @@ class Relay(BaseHTTPRequestHandler):
     def handle(self):
         self.server.connections.add(self.connection)
         with suppress(OSError, http.client.HTTPException):
-            super().handle()
+            self.handle_one_request()
         self.server.connections.discard(self.connection)
+
+    def end_headers(self):
+        self.send_header("Connection", "close")
+        super().end_headers()
 
     def relay(self):
         path = urlsplit(self.path)._replace(scheme="", netloc="").geturl()
