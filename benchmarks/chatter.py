@@ -3,41 +3,15 @@
 import random
 from itertools import accumulate, product
 
-COMMON = [
-    "the",
-    "I",
-    "to",
-    "and",
-    "a",
-    "of",
-    "you",
-    "it",
-    "that",
-    "is",
-    "in",
-    "for",
-    "was",
-    "my",
-    "with",
-    "have",
-    "on",
-    "this",
-    "but",
-    "be",
-    "so",
-    "we",
-    "at",
-    "are",
-    "not",
-    "what",
-]
+COMMON = "the I to and a of you it that is in for was my with have on this but be so we at are not what"
 SYLLABLES = [consonant + vowel for consonant, vowel in product("bdfgklmnprtv", "aiou")]
 VOCABULARY = 30_000
 
 
 def _words() -> list[str]:
+    common = COMMON.split()
     invented = ["".join(parts) for parts in product(SYLLABLES, repeat=3)]
-    return [*COMMON, *random.Random(0).sample(invented, VOCABULARY - len(COMMON))]
+    return [*common, *random.Random(0).sample(invented, VOCABULARY - len(common))]
 
 
 WORDS = _words()

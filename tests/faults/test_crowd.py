@@ -1,0 +1,9 @@
+from benchmarks.speed.crowd import stream_to_crowd
+
+READERS = 200
+
+
+def test_fifty_answers_reach_two_hundred_readers_over_far_fewer_connections(engine):
+    crowd = stream_to_crowd(engine, answers=50, readers=READERS, words=10)
+    assert crowd.errors == []
+    assert 0 < crowd.most_connections < READERS / 2
