@@ -504,7 +504,25 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="conversation",
             index=models.Index(
-                fields=["account", "state", "-updated_at", "-id"], name="conversations_by_activity"
+                condition=models.Q(("archived", False)),
+                fields=["account", "state", "-updated_at", "-id"],
+                name="conversations_by_activity",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("archived", True)),
+                fields=["account", "state", "-updated_at", "-id"],
+                name="archived_conversations",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("archived", False), ("starred", True)),
+                fields=["account", "state", "-updated_at", "-id"],
+                name="starred_conversations",
             ),
         ),
         migrations.AddIndex(
@@ -574,6 +592,9 @@ class Migration(migrations.Migration):
             index=models.Index(
                 condition=models.Q(("status", "failed")), fields=["finished_at"], name="failed_replies"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="reply", index=models.Index(fields=["status", "id"], name="replies_by_status")
         ),
         migrations.AddConstraint(
             model_name="reply",

@@ -10,6 +10,8 @@ from django.utils.translation import gettext_lazy as _
 from conversations import limits
 from pippa.accounts.models import Account, Surface
 
+BY_ACTIVITY = ["account", "state", "-updated_at", "-id"]
+
 
 class LogHead(models.Model):
     """Counts the changes to one account's log. Writers lock it, so revisions commit in order."""
@@ -60,7 +62,11 @@ class Conversation(models.Model):
             models.UniqueConstraint(fields=["account", "public_id"], name="one_conversation_per_id")
         ]
         indexes = [
-            models.Index(fields=["account", "state", "-updated_at", "-id"], name="conversations_by_activity"),
+            models.Index(fields=BY_ACTIVITY, condition=Q(archived=False), name="conversations_by_activity"),
+            models.Index(fields=BY_ACTIVITY, condition=Q(archived=True), name="archived_conversations"),
+            models.Index(
+                fields=BY_ACTIVITY, condition=Q(archived=False, starred=True), name="starred_conversations"
+            ),
             models.Index(fields=["account", "revision"], name="conversations_by_revision"),
         ]
         permissions = [("read_others_text", "Can read other people's text")]
@@ -168,6 +174,7 @@ class Reply(models.Model):
         indexes = [
             models.Index(fields=["leased_until"], condition=Q(status="answering"), name="leases"),
             models.Index(fields=["finished_at"], condition=Q(status="failed"), name="failed_replies"),
+            models.Index(fields=["status", "id"], name="replies_by_status"),
         ]
 
     def __str__(self) -> str:

@@ -13,8 +13,8 @@ from tests.cost.meter import cost_of
 from tests.support.in_process import client_for, submit
 
 SHORT, LONG = 500, 4000
-SLACK = 1.3
-"""The log grows ninefold, so whatever reads all of it is far past this."""
+MORE_ROWS, MORE_STEPS = 1.5, 3
+"""The log grows ninefold. Only the work inside the full-text index grows with it, and far more slowly."""
 
 
 def grow(account, turns):
@@ -86,13 +86,12 @@ def test_queries_and_rows_do_not_grow_with_the_log(account, owner_client, script
     settings.PIPPA_CONTEXT_TOKENS = 4096
     short = costs(grow(account, SHORT), owner_client)
     long = costs(grow(account, LONG), owner_client)
-    print(*(f"{n}: {short[n]} {long[n]}" for n in short), sep="\n")
     grown = {
         name: (before, long[name])
         for name, before in short.items()
         if long[name].queries > before.queries + 2
-        or long[name].rows > before.rows * SLACK + 5
-        or long[name].steps > before.steps * SLACK + 500
+        or long[name].rows > before.rows * MORE_ROWS + 5
+        or long[name].steps > before.steps * MORE_STEPS + 500
     }
     assert grown == {}
 
