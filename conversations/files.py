@@ -62,6 +62,10 @@ def remove(key: uuid.UUID) -> None:
     path(key).unlink(missing_ok=True)
 
 
-def keys_older_than(moment: datetime) -> set[uuid.UUID]:
+def keys_written_between(start: datetime, end: datetime) -> set[uuid.UUID]:
     ours = folder().glob("[0-9a-f]" * 32 + "*")
-    return {uuid.UUID(each.name[:32]) for each in ours if each.stat().st_mtime < moment.timestamp()}
+    return {
+        uuid.UUID(each.name[:32])
+        for each in ours
+        if start.timestamp() < each.stat().st_mtime < end.timestamp()
+    }

@@ -7,7 +7,7 @@ from functools import partial
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Min, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -86,6 +86,8 @@ def sweep_attachments() -> None:
     for account_id in set(unclaimed.values_list("account_id", flat=True)):
         with writing(account_id):
             retire(unclaimed.filter(account_id=account_id))
-    old_files = files.keys_older_than(cutoff)
+    # A file from before the first account is another database's, as when DATABASE_URL was just changed.
+    founded = Account.objects.aggregate(first=Min("date_joined", default=cutoff))["first"]
+    old_files = files.keys_written_between(founded, cutoff)
     for orphan in old_files - set(Attachment.objects.values_list("file_key", flat=True)):
         files.remove(orphan)

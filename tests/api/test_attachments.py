@@ -58,6 +58,8 @@ def test_the_sweep_takes_old_unclaimed_uploads_and_orphans_only(account, convers
     files.receive([b"orphan"])
     long_ago = timezone.now() - timedelta(hours=25)
     Attachment.objects.update(uploaded_at=long_ago)
+    account.date_joined = long_ago - timedelta(days=1)
+    account.save()
     for path in files.folder().iterdir():
         os.utime(path, (long_ago.timestamp(),) * 2)
     log.store_attachment(account, uuid.uuid4(), [b"recent"], name="a")
