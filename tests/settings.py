@@ -13,6 +13,8 @@ atexit.register(shutil.rmtree, _data, ignore_errors=True)
 POSTGRESQL_PORT = free_port()
 
 os.environ.update(BLANK, PIPPA_DATA_DIR=_data)
+# On cores that other tests are using, torch's threads would spend most of their time waiting for each other.
+os.environ["OMP_NUM_THREADS"] = "1"
 if ON_POSTGRESQL:
     os.environ["DATABASE_URL"] = f"postgres://pippa@127.0.0.1:{POSTGRESQL_PORT}/postgres"
 

@@ -74,7 +74,7 @@ def test_limits_are_refused_by_name(api, turns):
         b"",
         b"[]",
         b"\xff",
-        b"[" * 100_000,
+        b"[" * 40_000,
         b'{"request_id": 7, "text": "Hi"}',
         b'{"request_id": "%s", "text": 7}' % new_id().encode(),
         b'{"request_id": "%s", "text": " "}' % new_id().encode(),

@@ -69,8 +69,10 @@ def launch(playwright):
     return playwright.chromium.launch(**launch_options())
 
 
-def launch_options():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+def launch_options(*, whole=False):
+    """The headless shell opens a profile five times as fast, but only the `whole` browser installs apps."""
+    names = [*([] if whole else ["chromium-headless-shell"]), "chromium", "chromium-browser", "google-chrome"]
+    program = next(filter(None, map(shutil.which, names)), None)
     if not program:
         raise Missing("Install Chromium (`chromium` on the PATH) to run this.")
     return {"executable_path": program, "args": ["--no-proxy-server"]}

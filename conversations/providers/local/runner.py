@@ -16,7 +16,7 @@ from ..base import Busy
 T = TypeVar("T")
 
 HEARTBEAT_SECONDS = 2
-EXIT_SECONDS = 3
+EXIT_SECONDS = 30
 QUEUED = Busy("queued")
 
 

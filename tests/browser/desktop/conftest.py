@@ -7,7 +7,9 @@ from tests.browser.desktop.desk import Desk
 
 @pytest.fixture
 def open_desk(open_page, person):
-    return lambda path="/", **options: Desk(open_page(person, path, **options))
+    """Still by default: without a graphics card, the breathing dots take most of a core."""
+    still = {"reduced_motion": "reduce"}
+    return lambda path="/", **options: Desk(open_page(person, path, **still | options))
 
 
 @pytest.fixture

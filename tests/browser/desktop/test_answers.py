@@ -119,6 +119,7 @@ def test_a_stale_tab_renames_and_sends_and_both_turns_stay(open_desk, engine, pe
     stale.choose("Rename")
     stale.page.get_by_role("textbox", name="Title").fill("Better plans")
     stale.button("Save").click()
+    expect(stale.page.get_by_role("dialog")).to_have_count(0)
     stale.send("From tab B")
 
     expect(fresh.answer(1)).to_have_text("Here is my answer.")

@@ -40,7 +40,7 @@ def switch_on(browser, network, person, tmp_path):
 
     @contextmanager
     def launch():
-        options = {**launch_options(), **SCREEN, "base_url": network.url}
+        options = {**launch_options(whole=True), **SCREEN, "base_url": network.url}
         with browser.browser_type.launch_persistent_context(tmp_path, **options) as context:
             yield Phone(context, network, person)
 
