@@ -20,6 +20,8 @@ DATE_WEIGHT = 0.7
 ENOUGH_WORDS = 4
 """A question with fewer words of its own leans on those before it."""
 LEANING_WEIGHT = 0.6
+A_SUBJECT = 2
+"""A question with this many words of its own leans on the last turn at most."""
 
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
 _SCRIPT_RUN = re.compile(f"[{words.HIRAGANA}]+|[^{words.HIRAGANA}]+")
@@ -35,15 +37,14 @@ def ends_of(text: str) -> str:
 
 
 def of(question: str, before: Sequence[str] = ()) -> Cues:
-    """`before` is what was said just before the question, the most telling first."""
+    """`before` is the last question, its answer, and then the questions before it."""
     cues = _own(question)
-    weight = LEANING_WEIGHT
-    for text in before:
+    for text in before[:2] if sum(cues.values()) >= A_SUBJECT else before:
         lacking = 1 - sum(cues.values()) / ENOUGH_WORDS
         if lacking <= 0:
             break
         for term, own_weight in _own(text).items():
-            cues.setdefault(term, own_weight * weight * lacking**2)
+            cues.setdefault(term, own_weight * LEANING_WEIGHT * lacking**2)
     heaviest = sorted(cues, key=cues.__getitem__, reverse=True)[:MOST]
     return {
         term: cues[term]

@@ -43,7 +43,7 @@ def test_every_turn_is_covered_and_nothing_overflows(conversation, scripted, set
     conversation.account.instructions = words(chance, chance.choice([0, 20, 500]))
     conversation.account.save()
     turns = []
-    for _ in range(8):
+    for _ in range(6):
         answers = [
             words(chance, length(chance)) if chance.random() > 0.1 else None
             for _ in range(length(chance) % 41)

@@ -110,10 +110,12 @@ def test_the_built_in_model_is_spared_faint_matches(conversation, settings, mode
 
 
 def test_a_question_with_a_subject_of_its_own_does_not_drag_in_the_last_one(conversation):
-    bury(conversation, ("My gym locker code is 4471.", "Noted."), *chatter(4), ("Otters swim.", "Yes."))
-    fill(conversation, [("Tell me about otters.", "Gladly.")])
-    text = recalled(conversation, "What is my gym locker code?")
-    assert ("4471" in text, "Otters swim." in text) == (True, False)
+    otters = "Sea otters swim in cold rivers."
+    bury(conversation, ("My gym locker code is 4471.", "Noted."), *chatter(4), (otters, "Yes."))
+    for between, question in (([], "My gym locker code?"), ([("Hello", "Hi.")], "My locker code?")):
+        fill(conversation, [("Do sea otters swim in cold rivers?", "They do."), *between])
+        text = recalled(conversation, question)
+        assert ("4471" in text, otters in text) == (True, False)
 
 
 def test_common_words_find_the_turn_that_has_them_together(conversation):
