@@ -137,7 +137,7 @@ def test_a_korean_phone_is_spoken_to_in_korean_with_no_network_too(new_phone):
 
 def test_a_new_version_arrives_by_itself_and_sends_the_old_ones_outbox(installed_phone, network):
     phone = installed_phone
-    network.spoil("POST|PUT /api/attachments", (502, "Bad gateway"))
+    gateway = network.spoil("POST|PUT /api/attachments", (502, "Bad gateway"))
     phone.attach(photo())
     phone.send("Before the update")
     phone.send("Also before")
@@ -155,7 +155,8 @@ def test_a_new_version_arrives_by_itself_and_sends_the_old_ones_outbox(installed
     expect(phone.box).to_have_value("Still typing")
     expect(phone.questions).to_have_text(["Before the update", "Also before"])
     phone.until(lambda: len(phone.page.evaluate("caches.keys()")) == 1)
-    network.heal()
+    # Healing the whole network would bring the old version back, as one more update.
+    gateway.release()
     phone.set_visible(True)
     phone.wait_for_answers()
     assert phone.engine_has() == ["Before the update", "Also before"]
