@@ -34,14 +34,12 @@ def fork_conversation(
             source = reading.conversation(account, source_id)
             if not 1 <= before_seq <= source.turn_count + 1:
                 raise Refusal("invalid", _("That conversation has no such turn."))
-            # A title made from a turn that is left behind would carry its words over.
-            inherited = not title and (source.title_seq or 0) < before_seq
             fork, created = create_conversation(
                 account,
                 public_id,
                 origin_surface=origin_surface,
-                title=source.title if inherited else title,
-                title_seq=source.title_seq if inherited else None,
+                title=title or source.title,
+                title_seq=None if title else source.title_seq,
                 state=Conversation.State.FILLING,
                 fork_of=source,
                 fork_before_seq=before_seq,
@@ -75,6 +73,7 @@ def fill(fork_id: int) -> bool:
             _copy_turns(write, batch, fork)
             return True
         _copy_summaries(source, fork)
+        _tie_title(write, fork)
         write.change(fork, state=Conversation.State.OPEN)
         return False
 
@@ -106,8 +105,9 @@ def _copy_turns(write: Write, originals: Sequence[Turn], fork: Conversation) -> 
 
 
 def _copy_summaries(source: Conversation, fork: Conversation) -> None:
-    # Summaries end before the latest answered turn, so no unfinished turn has shifted their numbering.
-    originals = list(source.summaries.filter(last_seq__lt=fork.turn_count))
+    # After a turn that was left behind, a range no longer names the same turns.
+    unshifted = fork.turns.filter(seq=F("copied_from__seq")).count()
+    originals = list(source.summaries.filter(last_seq__lt=fork.turn_count, last_seq__lte=unshifted))
     copies: dict[int | None, Summary] = {}
     for level in sorted({summary.level for summary in originals}, reverse=True):
         made = {
@@ -117,6 +117,14 @@ def _copy_summaries(source: Conversation, fork: Conversation) -> None:
         }
         Summary.objects.bulk_create(made.values())
         copies.update(made.items())
+
+
+def _tie_title(write: Write, fork: Conversation) -> None:
+    """An inherited title lasts only as long as the fork's own copy of the turn that it was made from."""
+    if fork.title_seq:
+        copies = fork.turns.filter(copied_from__seq=fork.title_seq).exclude(status=Turn.Status.ERASED)
+        seq = copies.values_list("seq", flat=True).first()
+        write.change(fork, title=fork.title if seq else "", title_seq=seq)
 
 
 def _clone(row: Row, **changes: Any) -> Row:

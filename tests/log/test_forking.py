@@ -4,6 +4,7 @@ import pytest
 
 from conversations import files, log, reading
 from conversations.log import forking
+from conversations.log.conversations import offer_title
 from conversations.models import Conversation, Turn
 from tests.support.in_process import ask, do_background_work, fill, fresh, submit
 from tests.support.person import new_id
@@ -17,6 +18,22 @@ def fork(conversation, before_seq, public_id=None):
         before_seq=before_seq,
         origin_surface="api",
     )[0]
+
+
+def begin_fork(conversation, before_seq, monkeypatch, batches):
+    """The id of a fork whose request died after this many batches."""
+    public_id, one_batch = uuid.uuid4(), forking.fill
+
+    def dying(fork_id):
+        for _ in range(batches):
+            one_batch(fork_id)
+        raise ConnectionError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(forking, "fill", dying)
+        with pytest.raises(ConnectionError):
+            fork(conversation, before_seq, public_id)
+    return public_id
 
 
 def said(conversation):
@@ -49,11 +66,7 @@ def test_a_fork_leaves_unfinished_turns_behind_without_a_gap(conversation):
 def test_a_fork_cut_short_is_hidden_until_a_job_has_finished_it(conversation, monkeypatch):
     fill(conversation, [(f"Q{number}", "A") for number in range(25)])
     monkeypatch.setattr(forking, "BATCH_TURNS", 10)
-    public_id, one_batch = uuid.uuid4(), forking.fill
-    with monkeypatch.context() as patch:
-        patch.setattr(forking, "fill", lambda fork_id: one_batch(fork_id) / 0)
-        with pytest.raises(ZeroDivisionError):
-            fork(conversation, 26, public_id)
+    public_id = begin_fork(conversation, 26, monkeypatch, batches=1)
     assert reading.conversations(conversation.account).results == [conversation]
     do_background_work()
     assert said(reading.conversation(conversation.account, public_id)) == said(conversation)
@@ -64,6 +77,40 @@ def test_erasing_a_turn_erases_the_copies_made_of_it(conversation):
     fork(fork(conversation, 3), 3)
     log.erase_turn(conversation.account, secret.request_id)
     assert sorted(Turn.objects.values_list("text", flat=True)) == ["", "", "", "Two", "Two", "Two"]
+
+
+def test_a_fork_takes_no_title_from_a_turn_that_it_leaves_behind(conversation):
+    (secret,) = fill(conversation, [("hunter2", "Noted")])
+    offer_title(secret, "hunter2")
+    log.retry_turn(conversation.account, secret.request_id, 1)
+    assert fork(conversation, 2).title == ""
+
+
+def test_a_title_is_erased_with_its_turn_in_a_fork_that_numbers_it_differently(conversation):
+    submit(conversation, "Waiting")
+    secret = log.cancel_turn(conversation.account, submit(conversation, "hunter2").request_id)
+    offer_title(secret, "hunter2")
+    assert fork(conversation, 3).title == "hunter2"
+    log.erase_turn(conversation.account, secret.request_id)
+    assert not Conversation.objects.exclude(title="").exists()
+
+
+def test_a_turn_erased_before_a_fork_has_copied_it_leaves_no_title(conversation, monkeypatch):
+    (secret,) = fill(conversation, [("hunter2", "Noted")])
+    offer_title(secret, "hunter2")
+    public_id = begin_fork(conversation, 2, monkeypatch, batches=0)
+    log.erase_turn(conversation.account, secret.request_id)
+    assert fork(conversation, 2, public_id).title == ""
+
+
+def test_a_fork_takes_no_summary_of_a_turn_that_it_left_behind(conversation, monkeypatch):
+    secret = submit(conversation, "hunter2")
+    conversation.refresh_from_db()
+    fill(conversation, [("Two", None), ("Three", None)])
+    public_id = begin_fork(conversation, 4, monkeypatch, batches=1)
+    log.cancel_turn(conversation.account, secret.request_id)
+    conversation.summaries.create(first_seq=1, last_seq=1, text="hunter2")
+    assert not fork(conversation, 4, public_id).summaries.exists()
 
 
 @pytest.mark.django_db(transaction=True)
