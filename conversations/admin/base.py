@@ -31,6 +31,7 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     show_facets = admin.ShowFacets.NEVER
     ordering = ("-pk",)
     list_per_page = 50
+    text_fields: tuple[str, ...] = ()
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -41,6 +42,12 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return False
 
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
+        # `?text__contains=` would otherwise answer questions about words that the page hides.
+        return lookup.partition("__")[0] not in self.text_fields and super().lookup_allowed(
+            lookup, value, request
+        )
+
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         health = {"backlog": backlog(), "failures": recent_failures()}
         return super().changelist_view(request, {**(extra_context or {}), **health})
@@ -50,7 +57,6 @@ class LogAdmin(ReadOnlyAdmin):
     """Shows and searches other people's words only for those who hold the permission for that."""
 
     account_path: str
-    text_fields: tuple[str, ...]
     search_fields = ("pk",)
 
     def get_list_display(self, request: HttpRequest) -> Any:
@@ -81,12 +87,6 @@ class LogAdmin(ReadOnlyAdmin):
 
     def holding(self, request: HttpRequest, words: str) -> Q:
         return Q((f"{self.text_fields[0]}__icontains", words))
-
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
-        # `?text__contains=` would otherwise answer questions about words that the page hides.
-        return lookup.partition("__")[0] not in self.text_fields and super().lookup_allowed(
-            lookup, value, request
-        )
 
     def _readable(self, request: HttpRequest) -> Q:
         return Q() if request.user.has_perm(READ_OTHERS_TEXT) else Q((self.account_path, request.user))

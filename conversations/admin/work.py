@@ -1,15 +1,25 @@
+from typing import Any
+
 from django.contrib import admin
 from django.db.models import Model
 from django.http import HttpRequest
 
-from conversations.admin.base import ReadOnlyAdmin
+from conversations.admin.base import READ_OTHERS_TEXT, ReadOnlyAdmin
 from conversations.models import Job, ModelProfile
 
 
 @admin.register(Job)
 class JobAdmin(ReadOnlyAdmin):
-    list_display = ("kind", "subject", "due_at", "leased_until", "failures", "error")
+    # A provider's error may quote anyone's prompt.
+    text_fields = ("error",)
+    list_display = ("kind", "subject", "due_at", "leased_until", "failures")
     list_filter = ("kind",)
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        return (*self.list_display, *(self.text_fields if request.user.has_perm(READ_OTHERS_TEXT) else ()))
+
+    def get_fields(self, request: HttpRequest, obj: Model | None = None) -> Any:
+        return self.get_list_display(request)
 
 
 @admin.register(ModelProfile)

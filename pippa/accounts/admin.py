@@ -16,6 +16,10 @@ class AccountAdmin(UserAdmin[Account]):
         # A cascade would be one huge write that bypasses the log. Unticking "Active" shuts a person out.
         return False
 
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
+        # A filter would answer questions about a person's own words, which no page here shows.
+        return not lookup.startswith("instructions") and super().lookup_allowed(lookup, value, request)
+
 
 @admin.register(Device)
 class DeviceAdmin(admin.ModelAdmin[Device]):

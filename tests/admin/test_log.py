@@ -2,7 +2,7 @@ import pytest
 from django.contrib.auth.models import Permission
 
 from conversations import log
-from conversations.models import Conversation, Reply, Summary, Turn
+from conversations.models import Conversation, Job, Reply, Summary, Turn
 from tests.support.in_process import ask, fill, submit
 from tests.support.model_server import Failure
 
@@ -47,6 +47,18 @@ def test_other_peoples_text_takes_a_permission_of_its_own(private, operator, mod
     assert operator.get(page, {"q": "walrus"}).context["cl"].result_count == 0
     text_field = "title" if model is Conversation else "text"
     assert operator.get(page, {f"{text_field}__contains": "walrus"}).status_code == 400
+
+
+def test_a_jobs_error_takes_that_permission_too_since_a_provider_may_quote_the_prompt(operator):
+    job = Job.objects.create(kind="compact", subject=1, failures=1, error="HTTP 400: A walrus question")
+    for path in (page_of(Turn), page_of(Job), f"{page_of(Job)}{job.pk}/change/"):
+        response = operator.get(path)
+        assert (response.status_code, "walrus" in response.text) == (200, False)
+    assert operator.get(page_of(Job), {"error__contains": "walrus"}).status_code == 400
+
+
+def test_standing_instructions_cannot_be_guessed_through_a_filter(operator):
+    assert operator.get("/admin/accounts/account/", {"instructions__contains": "walrus"}).status_code == 400
 
 
 def test_a_turn_is_found_by_its_id(private, operator):
