@@ -73,7 +73,6 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "django_htmx.middleware.HtmxMiddleware",
     "pippa.accounts.time_zone.TimeZoneMiddleware",
     "pippa.middleware.StorageTroubleMiddleware",
     "axes.middleware.AxesMiddleware",
