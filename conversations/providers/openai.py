@@ -1,8 +1,8 @@
 """OpenAI's Chat Completions, and the many servers that speak it."""
 
-from collections.abc import AsyncGenerator, Iterator, Sequence
-from contextlib import suppress
-from typing import Any
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from contextlib import aclosing, suppress
+from typing import Any, cast
 
 from openai import APIStatusError, AsyncOpenAI, AsyncStream, BadRequestError, RequestOptions, Timeout, omit
 from openai.types.chat import ChatCompletionChunk
@@ -43,6 +43,18 @@ class Client(AsyncOpenAI):
         self._custom_headers = {}
 
 
+class Chunks(AsyncStream[ChatCompletionChunk]):
+    """Notes `[DONE]`, which the maker's client swallows. Some servers mark the end in no other way."""
+
+    done = False
+
+    async def _iter_events(self) -> AsyncIterator[Any]:
+        async with aclosing(cast("AsyncGenerator[Any]", super()._iter_events())) as events:
+            async for event in events:
+                self.done = event.data.startswith("[DONE]")
+                yield event
+
+
 class OpenAIProvider(Provider):
     def __init__(self, address: Address) -> None:
         super().__init__(address)
@@ -62,14 +74,14 @@ class OpenAIProvider(Provider):
                         yield piece
         if finish == "content_filter":
             raise ProviderError(Problem.REFUSED, "The provider's content filter stopped the answer.")
-        if finish:
+        if finish or chunks.done:
             yield End(
                 cut_off=finish == "length",
                 prompt_tokens=(usage.prompt_tokens or None) if usage else None,
                 reply_tokens=usage.completion_tokens if usage else None,
             )
 
-    async def _open(self, request: Request) -> AsyncStream[ChatCompletionChunk]:
+    async def _open(self, request: Request) -> Chunks:
         try:
             return await self._post(request)
         except BadRequestError as error:
@@ -79,7 +91,7 @@ class OpenAIProvider(Provider):
         self._limit_field = "max_completion_tokens"
         return await self._post(request)
 
-    async def _post(self, request: Request) -> AsyncStream[ChatCompletionChunk]:
+    async def _post(self, request: Request) -> Chunks:
         # Not `chat.completions.create`, which walks every message's type on the loop that all calls share.
         return await self._client.post(
             "/chat/completions",
@@ -93,7 +105,7 @@ class OpenAIProvider(Provider):
             options=self._options,
             cast_to=ChatCompletionChunk,
             stream=True,
-            stream_cls=AsyncStream[ChatCompletionChunk],
+            stream_cls=Chunks,
         )
 
     async def abilities(self) -> Abilities:

@@ -2,6 +2,7 @@ import pytest
 
 from conversations.providers import Problem, abilities
 from tests.providers.asking import ask, refusal, text_of
+from tests.support.model_formats import OpenAIFormat
 from tests.support.model_server import Failure, Script
 
 pytestmark = [pytest.mark.any_database, pytest.mark.parametrize("kind", ["openai"])]
@@ -17,6 +18,12 @@ def test_a_server_that_refuses_max_tokens_is_given_the_newer_name_from_then_on(m
     assert [text_of(ask(address, max_tokens=9)) for _ in range(2)] == ["One", "Two"]
     limits = [(call.body.get("max_tokens"), call.body.get("max_completion_tokens")) for call in model.calls]
     assert limits == [(9, None), (None, 9), (None, 9)]
+
+
+def test_a_server_that_gives_no_reason_for_finishing_still_answers(model, address, monkeypatch):
+    monkeypatch.setattr(OpenAIFormat, "ending", lambda *_: "data: [DONE]\n\n")
+    model.queue("All of it")
+    assert text_of(ask(address)) == "All of it"
 
 
 def test_a_filtered_answer_is_not_taken_for_a_whole_one(model, address):
