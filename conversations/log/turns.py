@@ -1,7 +1,7 @@
 """What a person does to a turn: send it, stop it, try it again, pin it."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from uuid import UUID
 
 from django.utils import timezone
@@ -42,7 +42,7 @@ def submit_turn(
             seq=conversation.turn_count + 1,
             surface=surface,
             text=text,
-            written_at=written_at,
+            written_at=_if_possible(written_at),
             revision=write.revision,
         )
         Enclosure.objects.bulk_create(
@@ -62,6 +62,12 @@ def check_question(text: str, attachments: Sequence[UUID] = ()) -> None:
         raise TooLarge(_("A message can carry 10 attachments at most."))
     if not text.strip() and not attachments:
         raise Refusal("invalid", _("A message needs text or an attachment."))
+
+
+def _if_possible(moment: datetime | None) -> datetime | None:
+    """Year 1 is how some languages write "no time". It costs no message, but an import would refuse it."""
+    earliest, latest = datetime(2, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
+    return moment if moment and earliest <= moment < latest else None
 
 
 def _check_same_request(

@@ -122,6 +122,18 @@ def test_any_log_comes_back_whole_from_its_export(
     assert [report.unchanged for report in repeats] == [len(before)] * 3
 
 
+@pytest.mark.parametrize("written_at", ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59Z"])
+def test_a_device_with_an_impossible_clock_does_not_spoil_the_export(
+    bring, account, other_account, conversation, written_at
+):
+    question = {"request_id": str(uuid.uuid4()), "text": "When?", "written_at": written_at}
+    client_for(account).post(f"/api/conversations/{conversation.public_id}/turns", question)
+
+    bring(exported(account), to=other_account)
+
+    assert [(turn.text, turn.written_at) for turn in turns(visible(other_account)[0])] == [("When?", None)]
+
+
 def test_an_answer_under_way_is_exported_as_far_as_it_got(
     bring, account, other_account, conversation, scripted
 ):
