@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import dotenv
 import environ
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
@@ -15,9 +16,15 @@ from django.core.exceptions import ImproperlyConfigured
 BUSY_SECONDS = 10
 """How long a request waits for the database before it is answered with a 503."""
 
-env = environ.Env()
-if Path(".env").is_file():
-    env.read_env(".env", encoding="utf-8-sig")
+
+def read_dotenv(path: Path) -> None:
+    try:
+        dotenv.load_dotenv(path, encoding="utf-8-sig", interpolate=False)
+    except UnicodeDecodeError:
+        raise ImproperlyConfigured(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+
+
+read_dotenv(Path(".env"))
 
 
 def text(name: str, default: str = "") -> str:
@@ -72,7 +79,7 @@ def public_url() -> str:
 def database(folder: Path) -> dict[str, Any]:
     url = text("DATABASE_URL")
     config: dict[str, Any] = (
-        env.db_url_config(url)
+        environ.Env.db_url_config(url)
         if url
         else {"ENGINE": "django.db.backends.sqlite3", "NAME": str(folder / "pippa.sqlite3")}
     )

@@ -2,12 +2,12 @@
 
 import json
 import os
-import shlex
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import platformdirs
+from dotenv.parser import parse_stream
 
 from outbox.kit.disk import Disk
 from outbox.kit.folder import Folder
@@ -52,11 +52,8 @@ def _from_environment(name: str) -> str:
 
 
 def _from_dotenv(name: str) -> str:
-    """The engine's reader of `.env` would load Django. As there, a variable set to nothing hides its line."""
+    """As in the engine, an empty variable hides its line. Another program's `.env` draws no warning."""
     if name not in os.environ:
-        with suppress(OSError, ValueError):
-            for line in Path(".env").read_text("utf-8-sig").splitlines():
-                key, _, value = line.strip().removeprefix("export ").partition("=")
-                if key == name:
-                    return " ".join(shlex.split(value, comments=True))
+        with suppress(OSError, ValueError), Path(".env").open(encoding="utf-8-sig") as file:
+            return {line.key: line.value for line in parse_stream(file)}.get(name) or ""
     return ""
