@@ -1,5 +1,8 @@
 """The `pippa` command. Django is loaded only inside the commands that run on the engine's machine."""
 
+import io
+import sys
+
 import typer
 
 from outbox import terminal
@@ -19,4 +22,7 @@ app.add_typer(terminal.commands)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Whatever the locale, a pipe gets every character, and a terminal those that it can draw.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     app(prog_name="pippa")

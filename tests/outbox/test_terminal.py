@@ -43,7 +43,7 @@ def test_a_pipe_gets_the_answer_alone_and_django_is_never_loaded(terminal, engin
     assert "django" not in done.stderr
     assert (person.turn(request_id)["text"], person.turn(request_id)["seq"]) == ("  £5 for 서울\n", 1)
 
-    again = terminal.run(*question, stdin="  £5 for 서울\n".encode("utf-16"))
+    again = terminal.run(*question, stdin="  £5 for 서울\n".encode("utf-16"), PYTHONIOENCODING="cp1252")
     assert (again.stdout, again.stderr) == (done.stdout, "")
     assert len(person.call("GET", "/api/conversations")["results"]) == 1
 
@@ -129,7 +129,7 @@ def test_a_dotenv_file_can_name_an_engine_but_cannot_redirect_the_paired_token(t
     terminal.run("pair", person.url, person.pairing_code())
     (tmp_path / ".env").write_text(f"export PIPPA_URL='{nowhere}'\n")
     terminal.run("ask", "To the paired engine", "--no-wait")
-    (tmp_path / ".env").write_text(f"PIPPA_URL={nowhere}\nPIPPA_TOKEN=other # a comment\n")
+    (tmp_path / ".env").write_text(f"PIPPA_URL={nowhere}\nPIPPA_TOKEN = other # a comment\n")
     assert nowhere in terminal.run("ask", "To the other", exits=75).stderr
 
 
