@@ -3,6 +3,7 @@
 import os
 import secrets
 import tempfile
+import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -68,21 +69,30 @@ def public_url() -> str:
     value = text("PIPPA_PUBLIC_URL")
     if not value:
         return ""
-    url = urlsplit(value.lower())
-    if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/"):
-        raise ImproperlyConfigured(
-            f"PIPPA_PUBLIC_URL must look like https://pippa.example.net, with no path, not {value!r}."
-        )
-    return f"{url.scheme}://{url.netloc.removesuffix(':443' if url.scheme == 'https' else ':80')}"
+    with suppress(ValueError):
+        url = urlsplit(value.lower())
+        if url.scheme in ("http", "https") and url.hostname and not url.path.strip("/"):
+            return f"{url.scheme}://{url.netloc.removesuffix(':443' if url.scheme == 'https' else ':80')}"
+    raise ImproperlyConfigured(
+        f"PIPPA_PUBLIC_URL must look like https://pippa.example.net, with no path, not {value!r}."
+    )
+
+
+def redis_url() -> str:
+    """Celery would take a bare host name for RabbitMQ's, and wait for it for ever."""
+    url = text("REDIS_URL")
+    if url and not url.startswith(("redis://", "rediss://")):
+        raise ImproperlyConfigured("REDIS_URL must begin with redis:// or rediss://.")
+    return url
 
 
 def database(folder: Path) -> dict[str, Any]:
     url = text("DATABASE_URL")
-    config: dict[str, Any] = (
-        environ.Env.db_url_config(url)
-        if url
-        else {"ENGINE": "django.db.backends.sqlite3", "NAME": str(folder / "pippa.sqlite3")}
-    )
+    config: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(folder / "pippa.sqlite3")}
+    if url:
+        # The library's warning about an address that it does not know quotes the password.
+        with warnings.catch_warnings(action="ignore"):
+            config = environ.Env.db_url_config(url)
     options = config.setdefault("OPTIONS", {})
     match config.get("ENGINE"):
         case "django.db.backends.sqlite3":
