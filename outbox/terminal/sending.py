@@ -37,7 +37,7 @@ def _standing(drained: Drained) -> list[str]:
         lines.append(str(drained.failure))
     if not status.seal:
         lines.append(
-            f"Kept in the outbox: {messages(len(status.items))}." if status.items else "Nothing to send."
+            f"Kept in the outbox: {messages(len(status.items))}." if status.items else "The outbox is empty."
         )
     if status.held_for_others:
         lines.append(held_for_others(status))
