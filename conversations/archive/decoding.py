@@ -9,9 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import dropwhile, islice
 
-import charset_normalizer
 from django.utils.translation import gettext as _
 
+from conversations import charsets
 from conversations.archive.bundle import Member
 from conversations.limits import MEGABYTE
 from pippa.errors import Refusal
@@ -19,8 +19,6 @@ from pippa.errors import Refusal
 RECORD_BYTES = 64 * MEGABYTE
 """The most that is parsed at once: a line of the log format, or another product's conversation."""
 
-_ENCODINGS = ["utf_8", "cp949", "cp1252"]
-_NOT_ASCII = bytes(range(0x80, 0x100))
 _UP_TO_A_BRACKET = re.compile(rb'(?:[^"{}\[\]]++|"[^"]*+")*+(.)', re.DOTALL)
 
 
@@ -36,12 +34,7 @@ def encoding_of(member: Member) -> str:
     if (marked := json.detect_encoding(next(member.chunks(), b""))) != "utf-8":
         return marked
     past_ascii = dropwhile(bytes.isascii, member.chunks())
-    sample = b"".join(islice(past_ascii, 2))
-    # It must not end half-way through a character.
-    sample = sample.rstrip(_NOT_ASCII)
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100)
-    fitting = [name for match in matches for name in match.could_be_from_charset]
-    return fitting[0] if fitting and "utf_8" not in fitting else "utf_8"
+    return charsets.encoding_of(b"".join(islice(past_ascii, 2))) or marked
 
 
 def as_utf8(member: Member, encoding: str) -> Iterator[bytes]:

@@ -3,6 +3,7 @@
 A file's bytes say what it is; its name is never asked. A photo's readable copy is written to PICTURE.
 """
 
+import io
 import json
 import os
 import resource
@@ -11,13 +12,10 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-import charset_normalizer
-
 from conversations import extraction
+from conversations.charsets import encoding_of
 from conversations.extraction import Problem, Unreadable, photos
 
-# Offered every encoding there is, the detector takes a short Korean note for Chinese.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp949", "cp932", "cp1252"]
 OFFICE_97, RICH_TEXT = b"\xd0\xcf\x11\xe0", b"{\\rtf"
 
 
@@ -46,10 +44,9 @@ def _pieces(content: bytes) -> Iterable[str]:
         return word.parts(content)
     if content.startswith((OFFICE_97, RICH_TEXT)):
         raise Unreadable(Problem.OLD_FORMAT)
-    text = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS).best()
-    if text is None:
+    if (encoding := encoding_of(content)) is None:
         raise Unreadable(Problem.UNKNOWN_KIND)
-    return [str(text).replace("\r\n", "\n").replace("\r", "\n")]
+    return [io.TextIOWrapper(io.BytesIO(content), encoding).read()]
 
 
 def _gather(pieces: Iterable[str]) -> dict[str, str]:

@@ -1,10 +1,9 @@
 """`pippa ask`: commit, drain, and print the answer."""
 
+import json
 import sys
 from pathlib import Path
 from uuid import UUID
-
-import charset_normalizer
 
 from outbox.kit import Drained, Engine, Failure, Item, Outcome, State, drain_in_turn, follow
 from outbox.kit.engine import Json
@@ -16,8 +15,6 @@ from outbox.terminal.waiting import WaitingLine
 
 MOST_INPUT_BYTES = 4 * TEXT_BYTES
 """No encoding spends more than four bytes on a character."""
-ENCODINGS = ["utf_8", "utf_16", "utf_32"]
-"""Only those that say what they are. A message is too short to guess from: "£5" would be read as Big5."""
 
 
 def ask(
@@ -57,10 +54,11 @@ def standard_input() -> str:
     content = sys.stdin.buffer.read(MOST_INPUT_BYTES + 1)
     if len(content) > MOST_INPUT_BYTES:
         raise TooLarge("A message can hold 1 MB of text at most. Attach it as a file instead.")
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS).best()
-    if decoded is None:
-        raise Invalid("Standard input is not UTF-8 text. Convert it with iconv, or send it with --attach.")
-    return str(decoded)
+    try:
+        # Only the encodings that say what they are: a message is too short to guess from.
+        return content.decode(json.detect_encoding(content))
+    except UnicodeError:
+        raise Invalid("Standard input is not UTF-8 text. Convert it, or send it with --attach.") from None
 
 
 def _has_arrived(item: Item, drained: Drained) -> bool:

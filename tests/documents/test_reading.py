@@ -38,6 +38,20 @@ def test_text_reads_the_same_however_it_was_saved(read, encoding, line_end):
     assert read("note.txt", f"{NOTE}\n".replace("\n", line_end).encode(encoding)).text == NOTE
 
 
+@pytest.mark.parametrize(
+    ("note", "encoding"),
+    [
+        ("25°C", "utf-8"),
+        ("\x1b[31mred\x1b[0m", "utf-8"),
+        ("우유, 계란, 두부", "cp949"),
+        ("It’s fine", "cp1252"),
+        ("会議は三時です。", "cp932"),
+    ],
+)
+def test_a_note_of_a_few_words_is_not_misread(read, note, encoding):
+    assert read("note.txt", note.encode(encoding)).text == note
+
+
 def test_a_note_that_begins_like_a_picture_is_a_note(read):
     assert read("car.txt", b"BMW service is due in March.").text == "BMW service is due in March."
 
