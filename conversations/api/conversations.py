@@ -1,7 +1,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -38,11 +37,6 @@ class ConversationChangeSerializer(serializers.Serializer[Any]):
     model = TextField(
         max_length=200, required=False, help_text="One of /api/models, or empty for the default."
     )
-
-    def validate_model(self, model: str) -> str:
-        if model and model not in choice.offered_models():
-            raise serializers.ValidationError(_("That model is not on offer."))
-        return model
 
 
 class PageQuerySerializer(serializers.Serializer[Any]):

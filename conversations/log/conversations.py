@@ -3,10 +3,13 @@
 from typing import Any
 from uuid import UUID
 
-from conversations import limits, reading
+from django.utils.translation import gettext as _
+
+from conversations import choice, limits, reading
 from conversations.log.writing import writing
 from conversations.models import Conversation, Turn
 from pippa.accounts.models import Account
+from pippa.errors import Refusal
 from pippa.text import one_line
 
 
@@ -32,6 +35,8 @@ def update_conversation(account: Account, public_id: UUID, **changes: Any) -> Co
     """Change any of `title`, `starred`, `archived`, `kept_apart` and `model`."""
     if "title" in changes:
         changes |= {"title": one_line(changes["title"], limits.TITLE_CHARACTERS), "title_seq": None}
+    if changes.get("model") and changes["model"] not in choice.offered_models():
+        raise Refusal("invalid", _("That model is not on offer."))
     with writing(account.pk) as write:
         conversation = reading.conversation(account, public_id)
         write.change(conversation, **changes)

@@ -3,6 +3,8 @@
 import signal
 import threading
 
+import pytest
+
 from tests.support.model_server import STALL, Script
 from tests.support.waiting import until
 
@@ -47,6 +49,7 @@ def test_a_turn_stored_with_no_worker_is_answered_when_one_comes(new_engine):
     assert person.finished(request_id)["status"] == "answered"
 
 
+@pytest.mark.any_database
 def test_a_worker_frozen_past_its_lease_wakes_to_change_nothing(new_engine, redis):
     engine = new_engine(on_postgresql=True, REDIS_URL=redis.url, PIPPA_LEASE_SECONDS=3).start("--no-worker")
     person, gate = engine.person(), threading.Event()

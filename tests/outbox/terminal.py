@@ -5,6 +5,7 @@ import json
 import os
 import pty
 import select
+import signal
 import struct
 import subprocess
 import termios
@@ -38,7 +39,10 @@ class Terminal:
         ours, theirs = pty.openpty()
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+        # Tests that were started in the background ignore Ctrl-C, and would pass that on.
+        inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
         process = subprocess.Popen([PIPPA, *arguments], env=self.env, cwd=self.home, **streams)
+        signal.signal(signal.SIGINT, inherited)
         os.close(theirs)
         drawn = bytearray()
 

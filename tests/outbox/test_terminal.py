@@ -169,7 +169,7 @@ def test_a_person_resets_a_sealed_outbox_only_by_saying_yes(terminal, person):
 
 def test_watching_sends_what_another_program_enqueues(terminal, person):
     with terminal.on_screen("outbox", "drain", "--watch") as (_, screen):
-        until(lambda: "Nothing to send" in screen(), 60, "the first pass")
+        until(lambda: "The outbox is empty" in screen(), 60, "the first pass")
         item = Store(terminal.folder, person.token).enqueue("Later")
         until(lambda: "Sent 1 message" in screen(), 60, "the next pass")
     assert person.turn(item.request_id)["text"] == "Later"
