@@ -57,7 +57,11 @@ def open_page(new_context):
 
     def open_(person, path="/", **options):
         context = new_context(base_url=person.url, **options)
-        sign_in(context, person)
+        # The account's ready session saves hashing a password. A second browser signs in for itself.
+        if session := person.sessions.pop(person.username, None):
+            context.add_cookies([{"name": "pippa_session", "value": session, "url": person.url}])
+        else:
+            sign_in(context, person)
         page = context.new_page()
         page.goto(path)
         return page

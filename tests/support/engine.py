@@ -23,18 +23,22 @@ POPULATE = f"""
 import json
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
+from django.test import Client
 from pippa import upgrading
 from pippa.accounts import devices
 from pippa.accounts.models import Account
 
 upgrading.migrate()
-password, tokens = make_password({PASSWORD!r}), {{}}
+password, tokens, sessions = make_password({PASSWORD!r}), {{}}, {{}}
 with transaction.atomic():
     for name in [{OWNER!r}, *(f"member{{number}}" for number in range({MEMBERS}))]:
         owns = name == {OWNER!r}
         account = Account.objects.create(username=name, password=password, is_staff=owns, is_superuser=owns)
         tokens[name] = devices.register(account, "Tests", "api")[1]
-print(json.dumps(tokens))
+        browser = Client()
+        browser.force_login(account, "django.contrib.auth.backends.ModelBackend")
+        sessions[name] = browser.cookies["pippa_session"].value
+print(json.dumps([tokens, sessions]))
 """
 
 
@@ -48,7 +52,7 @@ class Engine:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.process: Any = None
-        self.tokens = {}
+        self.tokens, self.sessions = {}, {}
         self.env = {
             **os.environ,
             **BLANK,
@@ -67,13 +71,13 @@ class Engine:
         self._members_used = 0
 
     def populate(self):
-        """Migrate, and make an owner and many members, each with a token."""
-        self.tokens = json.loads(self.shell(POPULATE))
+        """Migrate, and make an owner and many members, each with a token and a signed-in session."""
+        self.tokens, self.sessions = json.loads(self.shell(POPULATE))
         return self
 
     def copy_from(self, template):
         shutil.copytree(template.data_dir, self.data_dir)
-        self.tokens = template.tokens
+        self.tokens, self.sessions = template.tokens, dict(template.sessions)
 
     def spawn(self, *arguments, **settings):
         """Another `pippa` process on the same data, which ends with this engine at the latest."""
@@ -134,7 +138,7 @@ class Engine:
         if username is None:
             username = f"member{self._members_used}"
             self._members_used += 1
-        return Person(self.url, username, self.tokens[username])
+        return Person(self.url, username, self.tokens[username], self.sessions)
 
     @property
     def owner(self):

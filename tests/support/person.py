@@ -37,7 +37,8 @@ def parse_events(lines):
 class Person:
     password = PASSWORD
 
-    def __init__(self, url, username, token):
+    def __init__(self, url, username, token, sessions=None):
+        self.sessions = sessions or {}
         self.url, self.username, self.token = url, username, token
         headers = {"Authorization": f"Bearer {token}"}
         self.http = httpx.Client(base_url=url, headers=headers, timeout=60, trust_env=False, verify=False)
