@@ -19,7 +19,9 @@ from pippa.errors import Refusal
 RECORD_BYTES = 64 * MEGABYTE
 """The most that is parsed at once: a line of the log format, or another product's conversation."""
 
-_UP_TO_A_BRACKET = re.compile(rb'(?:[^"{}\[\]]++|"[^"]*+")*+(.)', re.DOTALL)
+# The closing quote is optional because before Python 3.11.5, a possessive group that fails halfway
+# keeps what it had consumed.
+_UP_TO_A_BRACKET = re.compile(rb'(?:[^"{}\[\]]++|"[^"]*+"?)*+(.?)')
 
 
 @dataclass(frozen=True)
@@ -109,14 +111,10 @@ def _brackets(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, list[tuple[int, 
     for chunk in chunks:
         # What the last chunk left open, a quote and perhaps an escape, is said again at the start.
         masked = (unclosed + chunk).replace(b"\\\\", b"__").replace(b'\\"', b"__")
-        shift, unclosed, position, found = len(unclosed), b"", 0, []
-        while match := _UP_TO_A_BRACKET.match(masked, position):
-            if match[1] == b'"':
-                unclosed = b'"\\' if masked.endswith(b"\\") else b'"'
-                break
-            position = match.end()
-            found.append((position - 1 - shift, match[1]))
-        yield chunk, found
+        matches = _UP_TO_A_BRACKET.finditer(masked)
+        yield chunk, [(match.start(1) - len(unclosed), match[1]) for match in matches if match[1]]
+        in_a_string = masked.count(b'"') % 2
+        unclosed = (b'"\\' if masked.endswith(b"\\") else b'"') if in_a_string else b""
 
 
 def first_objects(member: Member, encoding: str, count: int) -> Iterator[Piece]:
