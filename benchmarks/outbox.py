@@ -1,4 +1,4 @@
-"""A backlog written with the engine stopped, then sent by one `pippa outbox drain` while it is answered."""
+"""A backlog written with the engine stopped, then sent by one `pippa outbox drain`."""
 
 import argparse
 import statistics
@@ -18,7 +18,7 @@ def size(folder: Path) -> int:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
-def measure(messages: int, conversations: int) -> list[tuple[str, str, str]]:
+def measure(messages: int, conversations: int, no_worker: bool) -> list[tuple[str, str, str]]:
     with installation() as engine:
         person, folder = engine.person(), Path(engine.env["PIPPA_OUTBOX_DIR"])
         engine.env |= {"PIPPA_URL": engine.url, "PIPPA_TOKEN": person.token}
@@ -29,7 +29,7 @@ def measure(messages: int, conversations: int) -> list[tuple[str, str, str]]:
             enqueues.append(time.perf_counter() - started)
         full = size(folder)
 
-        engine.start()
+        engine.start(*(["--no-worker"] if no_worker else []))
         started = time.perf_counter()
         engine.pippa("outbox", "drain")
         seconds, after_all = time.perf_counter() - started, size(folder)
@@ -52,4 +52,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, default=1000)
     parser.add_argument("--conversations", type=int, default=10)
+    parser.add_argument("--no-worker", action="store_true", help="store the messages, and answer none")
     print_table(["outbox", "measured", "target"], measure(**vars(parser.parse_args())))
