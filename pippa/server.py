@@ -19,6 +19,8 @@ from pippa.accounts.models import Account, Engine
 from pippa.database import drop_dead_connections, limit_locks, release_connection
 
 POOL_CHECK_SECONDS = 2
+IDLE_CONNECTION_SECONDS = 75
+"""Longer than httpx and nginx keep one, so that it is never closed just as they reuse it."""
 
 
 class Server(uvicorn.Server):
@@ -45,7 +47,13 @@ def serve(listener: socket.socket, *, with_worker: bool) -> NoReturn:
     # uvicorn raises the signal again once it has stopped, for whichever handler it found.
     _stop_on_signals()
     config = uvicorn.Config(
-        application, lifespan="off", ws="none", log_config=None, access_log=False, timeout_graceful_shutdown=3
+        application,
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        timeout_keep_alive=IDLE_CONNECTION_SECONDS,
+        timeout_graceful_shutdown=3,
     )
     Server(config).run([listener])
     _exit(worker)
