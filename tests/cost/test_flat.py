@@ -28,6 +28,10 @@ def grow(account, turns):
     conversation = log.create_conversation(account, public_id, origin_surface="api", title="Long")[0]
     seeding.add_turns(conversation, turns, chatter)
     seeding.summarise(str(public_id), tail=10)
+    if connection.vendor == "postgresql":
+        # Autovacuum cannot see into the test's transaction, so the plans would be those for empty tables.
+        with connection.cursor() as cursor:
+            cursor.execute("ANALYZE")
     return conversation
 
 
