@@ -5,20 +5,17 @@ whether there is more.
 """
 
 import logging
-import threading
 import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from django.conf import settings
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from conversations import doorbell
+from conversations import doorbell, leases
 from conversations.models import Job
 from conversations.stopping import Stopping, stopping
 from pippa.database import release_connection, turn_to_write
@@ -95,7 +92,7 @@ def _claim(kind: Kind) -> Job | None:
         job = waiting.select_for_update(skip_locked=True).order_by("due_at").first()
         if job is None or running >= kind.at_once:
             return None
-        job.holder, job.leased_until = uuid.uuid4(), _lease_end()
+        job.holder, job.leased_until = uuid.uuid4(), leases.end()
         job.save(update_fields=["holder", "leased_until"])
         return job
 
@@ -103,8 +100,9 @@ def _claim(kind: Kind) -> Job | None:
 def _run(kind: Kind, job: Job) -> None:
     held = Job.objects.filter(pk=job.pk, holder=job.holder)
     failures, error, more = 0, "", True
+    release_connection()
     try:
-        with _renewing(held):
+        with leases.renewing(held):
             more = import_string(kind.step)(job.subject)
     except Stopping:
         pass
@@ -122,25 +120,3 @@ def _run(kind: Kind, job: Job) -> None:
             pause = PAUSES[min(failures, len(PAUSES)) - 1] if failures else 0
             due_at = timezone.now() + timedelta(seconds=pause)
             held.update(holder=None, leased_until=None, due_at=due_at, failures=failures, error=error)
-
-
-@contextmanager
-def _renewing(held: QuerySet[Job]) -> Iterator[None]:
-    done = threading.Event()
-
-    def renew() -> None:
-        while not done.wait(settings.PIPPA_LEASE_SECONDS / 3):
-            with suppress(*DATABASE_TROUBLE), turn_to_write():
-                held.update(leased_until=_lease_end())
-            connection.close()
-
-    threading.Thread(target=renew, name="job-lease", daemon=True).start()
-    release_connection()
-    try:
-        yield
-    finally:
-        done.set()
-
-
-def _lease_end() -> datetime:
-    return timezone.now() + timedelta(seconds=settings.PIPPA_LEASE_SECONDS)

@@ -28,12 +28,11 @@ MOST_CHARACTERS_PER_TOKEN = 50
 
 
 def answer(scribe: Scribe) -> None:
-    turn = scribe.reply.turn
     notices = _wait_for_attachments(scribe)
-    budget = budgets.for_conversation(turn.conversation)
+    budget: Budget | None = None
     setbacks: Counter[Problem] = Counter()
     while True:
-        built = prompt.for_turn(turn, budget)
+        built = _get_ready(scribe, budget)
         try:
             end = _stream(scribe, built)
         except ProviderError as error:
@@ -63,6 +62,15 @@ def _wait_for_attachments(scribe: Scribe) -> list[str]:
         scribe.say("attachment", name)
         scribe.pause(0.1)
     return []
+
+
+def _get_ready(scribe: Scribe, budget: Budget | None) -> Prompt:
+    """Importing a provider's client, asking about its model and preparing pictures can outlast a lease."""
+    turn = scribe.reply.turn
+    with attempts.holding(scribe.reply):
+        built = prompt.for_turn(turn, budget or budgets.for_conversation(turn.conversation))
+    scribe.tick()
+    return built
 
 
 def _stream(scribe: Scribe, built: Prompt) -> End:

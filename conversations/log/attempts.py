@@ -1,14 +1,13 @@
 """What a worker does to a turn. Every write names its attempt, so a worker presumed dead changes nothing."""
 
-from datetime import datetime, timedelta
+from contextlib import AbstractContextManager
 from typing import Any
 
-from django.conf import settings
 from django.db.models import F, QuerySet, TextField, Value
 from django.db.models.functions import Concat
 from django.utils import timezone
 
-from conversations import doorbell, jobs
+from conversations import doorbell, jobs, leases
 from conversations.log import derived
 from conversations.log.writing import Write, announce, writing
 from conversations.models import Conversation, Reply, Turn
@@ -45,13 +44,18 @@ def is_current(reply: Reply) -> bool:
     return _while_current(reply).exists()
 
 
+def holding(reply: Reply) -> AbstractContextManager[None]:
+    """Keep the lease through work that writes nothing."""
+    return leases.renewing(_while_current(reply))
+
+
 def append(reply: Reply, text: str, reasoning: str, **values: Any) -> None:
     """Add to the attempt, renew its lease and wake its readers."""
     for field, more in (("text", text), ("reasoning", reasoning)):
         if more:
             values[field] = Concat(F(field), Value(more), output_field=TextField())
     with turn_to_write():
-        if not _while_current(reply).update(leased_until=_lease_end(), **values):
+        if not _while_current(reply).update(leased_until=leases.end(), **values):
             raise Superseded
     announce(wakeups.turn_topic(reply.turn_id))
 
@@ -102,7 +106,7 @@ def settle(write: Write, turn: Turn, outcome: Turn.Status) -> None:
 
 
 def _begin(write: Write, turn: Turn, attempt: int) -> Reply:
-    reply = turn.replies.create(attempt=attempt, leased_until=_lease_end())
+    reply = turn.replies.create(attempt=attempt, leased_until=leases.end())
     write.change(turn, status=Turn.Status.ANSWERING, attempt=attempt, reply=reply)
     return reply
 
@@ -114,7 +118,3 @@ def _close(reply: Reply, status: Reply.Status, **values: Any) -> None:
 
 def _while_current(reply: Reply) -> QuerySet[Reply]:
     return Reply.objects.filter(pk=reply.pk, status=Reply.Status.ANSWERING)
-
-
-def _lease_end() -> datetime:
-    return timezone.now() + timedelta(seconds=settings.PIPPA_LEASE_SECONDS)

@@ -4,11 +4,12 @@ import pytest
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from conversations import answering, log
+from conversations import answering, log, providers
 from conversations.log import attempts
 from conversations.models import Reply, Turn
 from conversations.sweeper import sweep
-from tests.support.in_process import fresh, submit
+from tests.support.in_process import ask, fresh, submit
+from tests.support.waiting import until
 
 
 def let_leases_run_out():
@@ -60,6 +61,33 @@ def test_writing_renews_the_lease(conversation):
     let_leases_run_out()
     attempts.append(reply, "Still here", "")
     assert sweep().recovered_turns == 0
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_worker_that_is_slow_to_get_ready_keeps_its_turn(conversation, scripted, settings, monkeypatch):
+    def slow_abilities(address):
+        if answering.under_way:
+            let_leases_run_out()
+            until(Reply.objects.filter(leased_until__gt=timezone.now()).exists, what="a renewed lease")
+        return providers.Abilities()
+
+    settings.PIPPA_LEASE_SECONDS = 2
+    monkeypatch.setattr(providers, "abilities", slow_abilities)
+    turn = ask(conversation, "Hello")
+    assert (turn.status, turn.attempt, len(scripted.calls)) == ("answered", 1, 1)
+
+
+def test_a_turn_stopped_while_its_worker_gets_ready_is_never_asked(conversation, scripted, monkeypatch):
+    def slow_abilities(address):
+        log.cancel_turn(conversation.account, turn.request_id)
+        return providers.Abilities()
+
+    turn, begun = submit(conversation, "Never mind"), []
+    monkeypatch.setattr("conversations.answering.scribe.LOOK_SECONDS", 0)
+    monkeypatch.setattr(providers, "abilities", slow_abilities)
+    monkeypatch.setattr(providers.Call, "__enter__", lambda call: begun.append(call))
+    answering.answer_pending(conversation.pk)
+    assert (fresh(turn).status, begun) == ("cancelled", [])
 
 
 def test_a_turn_that_kills_every_worker_fails_in_the_end(conversation):

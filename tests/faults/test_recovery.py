@@ -53,13 +53,14 @@ def test_a_turn_stored_with_no_worker_is_answered_when_one_comes(new_engine):
 def test_a_worker_frozen_past_its_lease_wakes_to_change_nothing(new_engine, redis):
     engine = new_engine(on_postgresql=True, REDIS_URL=redis.url, PIPPA_LEASE_SECONDS=3).start("--no-worker")
     person, gate = engine.person(), threading.Event()
-    engine.model.queue(Script(["Stale ", gate, "words."]), "Fresh words.")
+    engine.model.respond = lambda call: Script(["Stale ", gate, "words."])
     frozen = engine.spawn("worker")
     request_id = person.send(person.new_conversation(), "Hello")
     until(lambda: person.turn(request_id)["answer"], 60)
     frozen.send_signal(signal.SIGSTOP)
+    engine.model.respond = lambda call: "Fresh words."
     gate.set()
-    successor = engine.spawn("worker")
+    successor = engine.spawn("worker", PIPPA_LEASE_SECONDS=600)
     answered = person.finished(request_id)
     successor.terminate()
     successor.wait()
