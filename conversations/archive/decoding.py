@@ -7,11 +7,10 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import dropwhile, islice
+from itertools import islice
 
 from django.utils.translation import gettext as _
 
-from conversations import charsets
 from conversations.archive.bundle import Member
 from conversations.limits import MEGABYTE
 from pippa.errors import Refusal
@@ -31,22 +30,15 @@ class Piece:
     whole: bool
 
 
-def encoding_of(member: Member) -> str:
-    """JSON can run for megabytes before its first accent, so the sample starts where plain ASCII ends."""
-    if (marked := json.detect_encoding(next(member.chunks(), b""))) != "utf-8":
-        return marked
-    past_ascii = dropwhile(bytes.isascii, member.chunks())
-    return charsets.encoding_of(b"".join(islice(past_ascii, 2))) or marked
-
-
-def as_utf8(member: Member, encoding: str) -> Iterator[bytes]:
+def as_utf8(member: Member) -> Iterator[bytes]:
+    encoding = json.detect_encoding(next(member.chunks(), b""))
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("surrogatepass"), True)
     try:
         for number, chunk in enumerate(member.chunks()):
             text = decoder.decode(chunk)
             yield (text if number else text.removeprefix("\ufeff")).encode(errors="surrogatepass")
     except UnicodeError:
-        message = _("%(name)s is not text, or mixes encodings. Save it as UTF-8.")
+        message = _("%(name)s is not Unicode text. Save it as UTF-8, and import it again.")
         raise Refusal("not_text", message % {"name": member.path.name}) from None
 
 
@@ -117,6 +109,6 @@ def _brackets(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, list[tuple[int, 
         unclosed = (b'"\\' if masked.endswith(b"\\") else b'"') if in_a_string else b""
 
 
-def first_objects(member: Member, encoding: str, count: int) -> Iterator[Piece]:
+def first_objects(member: Member, count: int) -> Iterator[Piece]:
     with suppress(EOFError):
-        yield from islice(objects(as_utf8(member, encoding)), count)
+        yield from islice(objects(as_utf8(member)), count)

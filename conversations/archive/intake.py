@@ -29,8 +29,6 @@ def take_in(account: Account, path: Path, report: Report, progress: Progress, *,
         report.sources = list(dict.fromkeys(source.name for source in found))
         total, done = sum(source.member.size for source in found), 0
         for source in found:
-            if not source.encoding.lower().startswith("utf") and passed >= resume_after:
-                report.note("encoding", f"{source.member.path.name} ({source.encoding.upper()})")
             for finding in source.read(partial(pace, done / total, source.member.size / total)):
                 if passed >= resume_after:
                     _settle(account, finding, report)

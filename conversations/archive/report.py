@@ -27,7 +27,6 @@ _REASONS = {
     "unknown_parts": gettext_lazy("Parts of messages left out, because they are not text or pictures"),
     "instructions": gettext_lazy("Standing instructions left out, because you have your own"),
     "unknown_records": gettext_lazy("Lines left out, because they are of an unknown type"),
-    "encoding": gettext_lazy("Files that were not in Unicode, and what they were read as"),
 }
 _LOSSES = ("broken", "too_long")
 

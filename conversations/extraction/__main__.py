@@ -13,8 +13,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from conversations import extraction
-from conversations.charsets import encoding_of
 from conversations.extraction import Problem, Unreadable, photos
+from conversations.extraction.charsets import encoding_of
 
 OFFICE_97, RICH_TEXT = b"\xd0\xcf\x11\xe0", b"{\\rtf"
 

@@ -34,7 +34,7 @@ JSON = st.recursive(
 @pytest.mark.parametrize("form", TEXTS)
 @pytest.mark.parametrize(
     ("encoding", "line_end"),
-    [("utf-8-sig", "\r\n"), ("utf-8", "\r"), ("utf-16", "\r\n"), ("utf-16-be", "\n"), ("cp949", "\r\n")],
+    [("utf-8-sig", "\r\n"), ("utf-8", "\r"), ("utf-16", "\r\n"), ("utf-16-be", "\n"), ("utf-32", "\n")],
 )
 def test_any_editors_encoding_and_line_ends_read_the_same(bring, account, form, encoding, line_end):
     bring(TEXTS[form].replace("\n", line_end).encode(encoding))
@@ -42,18 +42,22 @@ def test_any_editors_encoding_and_line_ends_read_the_same(bring, account, form, 
     assert all_talk(account) == EXPECTED
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp949"])
-def test_korean_after_a_long_stretch_of_ascii_is_still_read(bring, account, encoding):
-    report = bring(b" " * (MEGABYTE - 101) + TEXTS["chatgpt"].encode(encoding), "chats.json")
+@pytest.mark.parametrize("form", TEXTS)
+def test_a_file_in_a_code_page_is_refused_with_the_remedy(bring, account, form):
+    with pytest.raises(Refusal, match=r"chats\.json is not Unicode text\. Save it as UTF-8"):
+        bring(TEXTS[form].encode("cp949"), "chats.json")
 
-    assert all_talk(account) == EXPECTED
-    assert report.names.get("encoding") == (["chats.json (CP949)"] if encoding == "cp949" else None)
+    assert all_talk(account) == []
 
 
-def test_a_western_code_page_is_not_taken_for_the_korean_one(bring, account):
-    bring(json.dumps([chatgpt("Café", "It’s late, isn’t it?", "Très.")], ensure_ascii=False).encode("cp1252"))
+def test_an_import_stopped_by_a_code_page_far_into_the_file_is_finished_by_the_mended_one(bring, account):
+    early = json.dumps(chatgpt("Early", "q", "a"))
+    text = f"[{early},{' ' * MEGABYTE}{TEXTS['chatgpt'][1:]}"
+    with pytest.raises(Refusal, match="Save it as UTF-8"):
+        bring(text.encode("cp949"), "chats.json")
+    bring(text.encode(), "chats.json")
 
-    assert all_talk(account) == [("Café", [("It’s late, isn’t it?", "Très.")])]
+    assert sorted(all_talk(account)) == [("Early", [("q", "a")]), *EXPECTED]
 
 
 @pytest.mark.any_database
@@ -63,7 +67,7 @@ def test_unicode_is_never_taken_for_another_encoding(text, encoding):
     saved = json.dumps([{"text": text}], ensure_ascii=False)
     member = in_memory(saved.encode(encoding))
 
-    assert b"".join(decoding.as_utf8(member, decoding.encoding_of(member))) == saved.encode()
+    assert b"".join(decoding.as_utf8(member)) == saved.encode()
 
 
 def in_memory(content):

@@ -26,7 +26,6 @@ LOOK_AHEAD = 50
 class Source:
     name: str
     member: Member
-    encoding: str
     read: Callable[[Progress], Iterator[Finding]]
 
 
@@ -68,19 +67,17 @@ def _usual(members: Sequence[Member]) -> list[Member]:
 
 
 def _source(member: Member, beside: Sequence[Member]) -> Source | None:
-    encoding = decoding.encoding_of(member)
-    for item in _first_items(member, encoding):
+    for item in _first_items(member):
         if kind := next((kind for kind in products.PRODUCTS if kind.recognises(item)), None):
-            return Source(kind.name, member, encoding, partial(products.read, kind, member, encoding, beside))
+            return Source(kind.name, member, partial(products.read, kind, member, beside))
         if log_format.recognises(item):
-            read = partial(log_format.read, member, encoding, beside)
-            return Source(log_format.NAME, member, encoding, read)
+            return Source(log_format.NAME, member, partial(log_format.read, member, beside))
     return None
 
 
-def _first_items(member: Member, encoding: str) -> Iterator[dict[str, Any]]:
+def _first_items(member: Member) -> Iterator[dict[str, Any]]:
     try:
-        for piece in decoding.first_objects(member, encoding, LOOK_AHEAD):
+        for piece in decoding.first_objects(member, LOOK_AHEAD):
             yield _outline(piece)
     except Refusal as refusal:
         # A picture or a PDF is better told that it is no export than to be saved as UTF-8.

@@ -48,10 +48,10 @@ def recognises(item: dict[str, Any]) -> bool:
     return item.get("type") in ("pippa", "conversation", "turn")
 
 
-def read(member: Member, encoding: str, beside: Sequence[Member], progress: Progress) -> Iterator[Finding]:
+def read(member: Member, beside: Sequence[Member], progress: Progress) -> Iterator[Finding]:
     with scratch_file() as scratch:
         index = _Index(member, scratch)
-        index.build(encoding, progress)
+        index.build(progress)
         yield from index.asides
         files, total, done = _files(beside), max(scratch.tell(), 1), 0
 
@@ -78,8 +78,8 @@ class _Index:
         self._entries: dict[UUID, _Entry] = {}
         self.asides: list[Finding] = []
 
-    def build(self, encoding: str, progress: Progress) -> None:
-        for number, line in enumerate(decoding.lines(decoding.as_utf8(self._member, encoding)), start=1):
+    def build(self, progress: Progress) -> None:
+        for number, line in enumerate(decoding.lines(decoding.as_utf8(self._member)), start=1):
             if not line.whole:
                 raise self._refusal(number, _("it is longer than 64 MB"))
             if not line.data.strip():

@@ -36,11 +36,11 @@ PRODUCTS: tuple[type[Product], ...] = (ChatGPT, Claude, OpenWebUI)
 
 
 def read(
-    kind: type[Product], member: Member, encoding: str, beside: Sequence[Member], progress: Progress
+    kind: type[Product], member: Member, beside: Sequence[Member], progress: Progress
 ) -> Iterator[Finding]:
     product, done = kind(beside), 0
     try:
-        for number, piece in enumerate(decoding.objects(decoding.as_utf8(member, encoding)), start=1):
+        for number, piece in enumerate(decoding.objects(decoding.as_utf8(member)), start=1):
             yield _finding(product, piece, number)
             done += len(piece.data)
             progress(min(done / member.size, 1))

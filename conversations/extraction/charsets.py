@@ -1,4 +1,4 @@
-"""The encodings that people's files are read in."""
+"""The encodings that attached text files are read in."""
 
 import string
 
