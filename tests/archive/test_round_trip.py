@@ -186,6 +186,15 @@ def test_an_export_holds_nothing_erased_deleted_or_of_another_account(account, o
     assert [record["text"] for record in records if record["type"] == "turn"] == ["", "mine words"]
 
 
+def test_an_import_counts_the_turns_that_its_export_counted(bring, conversation, other_account):
+    account, reported = conversation.account, 0
+    for _ in range(2):
+        _, secret = fill(conversation, [("Kept", "Yes"), ("Erased", "Yes")])
+        log.erase_turn(account, secret.request_id)
+        reported += bring(exported(account), to=other_account).turns
+    assert reported == export.contents(account)["turns"] == 2
+
+
 def test_an_export_in_version_1_of_the_format_still_opens(bring, account):
     """The file was written by the first release. Never make it again: add a newer one beside it."""
     report = bring((KEPT / "version-1.zip").read_bytes())

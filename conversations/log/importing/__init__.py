@@ -56,7 +56,8 @@ def _fill(
             parting = _merge(write, conversation, batch, outcome)
             if conversation.state == Conversation.State.FILLING and (parting or batch.last):
                 _open(write, conversation, target)
-                outcome.created, outcome.turns = True, conversation.turn_count
+                outcome.created = True
+                outcome.turns = conversation.turns.exclude(status=Turn.Status.ERASED).count()
         if parting:
             request_id = batch.records[parting - batch.first_seq].request_id
             fork_id = uuid5(target.id, f"imported from {request_id}")
@@ -105,7 +106,7 @@ def _merge(write: Write, conversation: Conversation, batch: Batch, outcome: Outc
         added = turns.append(write, conversation, new)
         enclosing.enclose(added, new)
         derived.refresh(added)
-        outcome.turns += len(added)
+        outcome.turns += sum(turn.status != Turn.Status.ERASED for turn in added)
     return None
 
 
