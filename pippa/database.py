@@ -9,7 +9,29 @@ from django.db import OperationalError, connection
 
 from pippa.environment import BUSY_SECONDS
 
-_sqlite_writer = threading.RLock()
+
+class _Line:
+    """A writer gives up only when the line stands still: a long one is no reason to throw an answer away."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._served = 0
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        served = self._served
+        while not self._lock.acquire(timeout=BUSY_SECONDS):
+            if served == self._served:
+                raise OperationalError("database is locked")
+            served = self._served
+        try:
+            yield
+            self._served += 1
+        finally:
+            self._lock.release()
+
+
+_sqlite_writers = _Line()
 
 
 def release_connection() -> None:
@@ -24,12 +46,8 @@ def turn_to_write() -> Iterator[None]:
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         yield
         return
-    if not _sqlite_writer.acquire(timeout=BUSY_SECONDS):
-        raise OperationalError("database is locked")
-    try:
+    with _sqlite_writers.turn():
         yield
-    finally:
-        _sqlite_writer.release()
 
 
 def drop_dead_connections() -> None:
