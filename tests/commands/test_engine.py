@@ -16,7 +16,10 @@ pytestmark = pytest.mark.any_database
 
 
 def test_a_first_start_needs_nothing_and_prints_the_owners_link_until_it_is_used(tmp_path, scripted):
-    with closing(Engine(tmp_path, scripted).start()) as engine, httpx.Client(trust_env=False) as browser:
+    with (
+        closing(Engine(tmp_path, scripted).start()) as engine,
+        httpx.Client(trust_env=False, timeout=60) as browser,
+    ):
         [link] = re.findall(r"http://\S+/join/\S+", engine.output)
         browser.get(link)
         form = {"username": "owner", "password1": PASSWORD, "password2": PASSWORD}

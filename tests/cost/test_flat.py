@@ -29,7 +29,7 @@ def grow(account, turns):
     seeding.add_turns(conversation, turns, chatter)
     seeding.summarise(str(public_id), tail=10)
     if connection.vendor == "postgresql":
-        # Autovacuum cannot see into the test's transaction, so the plans would be those for empty tables.
+        # As autovacuum would, if it could see into the test's transaction.
         with connection.cursor() as cursor:
             cursor.execute("ANALYZE")
     return conversation

@@ -21,6 +21,9 @@ def running(service, *arguments):
 @pytest.fixture(scope="session")
 def postgresql():
     with running(PostgreSQL, django_settings.POSTGRESQL_PORT) as server:
+        # Autovacuum sees no row of a test's transaction. Plans made for "no rows" then take minutes.
+        server.sql("ALTER SYSTEM SET autovacuum = off")
+        server.sql("SELECT pg_reload_conf()")
         yield server
 
 

@@ -1,7 +1,6 @@
 import re
 import uuid
 
-import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -47,9 +46,7 @@ def test_a_device_is_paired_renamed_and_revoked(open_page, person):
     expect(page.get_by_text("<b>Phone is paired.")).to_be_visible()
 
     def own_device():
-        return httpx.get(
-            f"{person.url}/api/devices/self", headers={"Authorization": f"Bearer {token}"}, trust_env=False
-        )
+        return person.http.get("/api/devices/self", headers={"Authorization": f"Bearer {token}"})
 
     page.get_by_label("Device name").first.fill("내 폰")
     page.get_by_role("button", name="Rename").first.click()
