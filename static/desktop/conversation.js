@@ -6,6 +6,8 @@ import { Transcript } from "./transcript.js";
 
 /** An answer whose stream says nothing for this long is asked after, in case a proxy is holding it back. */
 const SILENCE_MS = 2000;
+/** The rest after asking is this many times as long as the asking took, so tabs cannot swamp a slow engine. */
+const REST_FACTOR = 5;
 
 /** The open conversation: keeps its heading and transcript in step with the engine. */
 export class Conversation {
@@ -16,6 +18,7 @@ export class Conversation {
   /** One request at a time, so that each starts from what the one before left on the screen. */
   #queue = Promise.resolve();
   #edges;
+  #restUntil = 0;
   #watchdog = setInterval(() => this.#askAfterSilentAnswers(), SILENCE_MS);
 
   /**
@@ -118,9 +121,13 @@ export class Conversation {
     });
   }
 
-  #askAfterSilentAnswers() {
-    const turn = this.underWay;
-    if (turn && !isLost() && Date.now() - turn.heardAt > SILENCE_MS) this.sync();
+  async #askAfterSilentAnswers() {
+    const [turn, began] = [this.underWay, Date.now()];
+    if (!turn || document.hidden || isLost() || began < Math.max(turn.heardAt + SILENCE_MS, this.#restUntil)) return;
+    this.#restUntil = Infinity;
+    this.sync();
+    await this.#queue;
+    this.#restUntil = Date.now() + REST_FACTOR * (Date.now() - began);
   }
 
   /** @param {string} path */

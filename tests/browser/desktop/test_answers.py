@@ -6,11 +6,22 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.model_server import STALL, Failure, Script
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.any_database
 
 # A page that has no shared worker opens the streams itself, where a test can get in their way.
 NO_SHARED_WORKER = "delete window.SharedWorker"
+SLOW_CHANGES = """
+    const unhurried = fetch, asked = (window.asked = []);
+    window.fetch = async (url, options) => {
+      if (url.includes("/changes?")) {
+        asked.push(Date.now());
+        await new Promise((resolve) => setTimeout(resolve, 1000));
+      }
+      return unhurried(url, options);
+    };
+"""
 
 
 def test_a_reload_in_mid_answer_shows_every_word_once(desk, engine, gate):
@@ -32,6 +43,19 @@ def test_the_page_settles_by_itself_when_a_proxy_holds_the_streams_back(desk, en
     engine.model.queue(Script(["All ", 0.3, "of it."]))
     desk.ask("Hello")
     expect(desk.answer()).to_have_text("All of it.")
+
+
+def test_a_slow_engine_is_asked_after_a_silent_answer_less_often(desk, engine, person):
+    engine.model.queue(Script(["So far", STALL]))
+    conversation = person.new_conversation(title="Slow")
+    request_id = person.send(conversation, "Go on")
+    until(lambda: person.turn(request_id)["answer"])
+    desk.page.add_init_script(SLOW_CHANGES)
+    desk.page.goto(f"/c/{conversation}")
+
+    until(lambda: desk.page.evaluate("asked.length") >= 3, 120)
+    _on_opening, first, second, *_ = desk.page.evaluate("asked")
+    assert second - first > 4000
 
 
 def test_stop_in_a_second_browser_keeps_the_text_and_retry_answers_again(desk, open_desk, engine):
