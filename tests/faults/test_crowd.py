@@ -1,6 +1,8 @@
 from benchmarks.speed.crowd import stream_to_crowd
 
 READERS = 200
+# How quickly a machine gets through the crowd is for the benchmark, which keeps the usual lease.
+ENGINE_SETTINGS = {"PIPPA_LEASE_SECONDS": 600}
 
 
 def test_fifty_answers_reach_two_hundred_readers_over_far_fewer_connections(engine):

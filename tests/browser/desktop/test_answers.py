@@ -45,8 +45,8 @@ def test_the_page_settles_by_itself_when_a_proxy_holds_the_streams_back(desk, en
     expect(desk.answer()).to_have_text("All of it.")
 
 
-def test_a_slow_engine_is_asked_after_a_silent_answer_less_often(desk, engine, person):
-    engine.model.queue(Script(["So far", STALL]))
+def test_a_slow_engine_is_asked_after_a_silent_answer_less_often(desk, engine, person, gate):
+    engine.model.queue(Script(["So far", gate]))
     conversation = person.new_conversation(title="Slow")
     request_id = person.send(conversation, "Go on")
     until(lambda: person.turn(request_id)["answer"])
