@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from django.utils.translation import gettext as _
 
@@ -31,10 +31,12 @@ class Piece:
 
 
 def as_utf8(member: Member) -> Iterator[bytes]:
-    encoding = json.detect_encoding(next(member.chunks(), b""))
+    chunks = member.chunks()
+    first = next(chunks, b"")
+    encoding = json.detect_encoding(first)
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("surrogatepass"), True)
     try:
-        for number, chunk in enumerate(member.chunks()):
+        for number, chunk in enumerate(chain([first], chunks)):
             text = decoder.decode(chunk)
             yield (text if number else text.removeprefix("\ufeff")).encode(errors="surrogatepass")
     except UnicodeError:

@@ -42,6 +42,12 @@ def test_any_editors_encoding_and_line_ends_read_the_same(bring, account, form, 
     assert all_talk(account) == EXPECTED
 
 
+def test_korean_after_a_long_stretch_of_ascii_is_still_read(bring, account):
+    bring(b" " * (MEGABYTE - 101) + TEXTS["chatgpt"].encode(), "chats.json")
+
+    assert all_talk(account) == EXPECTED
+
+
 @pytest.mark.parametrize("form", TEXTS)
 def test_a_file_in_a_code_page_is_refused_with_the_remedy(bring, account, form):
     with pytest.raises(Refusal, match=r"chats\.json is not Unicode text\. Save it as UTF-8"):

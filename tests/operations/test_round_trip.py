@@ -50,7 +50,8 @@ def test_a_sqlite_installation_moves_to_postgresql_and_back_with_everything_inta
     assert seen_by(owner) == home.seen
     device = owner.call("GET", "/api/devices/self")
     assert [name for name in device if device[name] != home.device[name]] == ["log_epoch"]
-    httpx.get(f"{moved.url}/admin/", cookies=home.cookies, trust_env=False, timeout=60).raise_for_status()
+    admin = httpx.get(f"{moved.url}/admin/", cookies=home.cookies, trust_env=False, timeout=60)
+    assert admin.status_code == 200
     assert owner.http.post("/api/conversations", json={"id": home.deleted}).status_code == 410
     assert owner.call("GET", "/api/search?q=결제")["results"]
 
