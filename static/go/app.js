@@ -43,8 +43,7 @@ export async function startApp(pairing) {
   on("changed", () => queueMicrotask(draw));
   document.addEventListener("visibilitychange", draw);
 
-  // The system stops an app without asking, so it opens where it was left.
-  const place = location.hash ? null : await kept.copy("place");
+  const place = location.hash ? null : await lastPlace();
   if (place) history.replaceState(null, "", `#c=${place}`);
   addEventListener("hashchange", () => (routing = routing.then(() => attempt(route))));
   await (routing = attempt(route));
@@ -66,7 +65,7 @@ async function route() {
   const id = UUID.test(named) ? named : null;
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   if (hash.has("settings")) {
-    if (!conversation) await open(await kept.copy("place"));
+    if (!conversation) await open(await lastPlace());
     const back = composer.draft.name === "new" ? "#new" : `#c=${conversation.id}`;
     return (await import("./sheets/settings.js")).openSettings(back);
   }
@@ -88,8 +87,19 @@ async function open(id) {
   byId("chat").hidden = false;
   transcript.show(opened);
   announce("changed");
-  kept.saveCopy("place", id);
+  kept.saveCopy("place", id ?? { blank: opened.id });
   if (state.reach === "connected") opened.refresh();
+}
+
+/**
+ * The system stops an app without asking, even just after a conversation's first Send, so it opens where it was left.
+ * @returns {Promise<string | null>}
+ */
+async function lastPlace() {
+  const place = await kept.copy("place");
+  if (!place?.blank) return place;
+  const begun = shelf().some(({ id }) => id === place.blank) || (await kept.copy(place.blank))?.length;
+  return begun ? place.blank : null;
 }
 
 /** @returns {Heading} */

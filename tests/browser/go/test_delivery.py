@@ -12,6 +12,13 @@ pytestmark = pytest.mark.any_database
 
 ENGINE_SETTINGS = {"PIPPA_ALLOWED_HOSTS": "pippa.test"}
 
+WRITE_ONLY_THE_OUTBOX = """() => {
+  const { transaction } = IDBDatabase.prototype;
+  IDBDatabase.prototype.transaction = function (stores, mode, options) {
+    return transaction.call(this, stores, this.name === "pippa-outbox" ? mode : "readonly", options);
+  };
+}"""
+
 FAIL_NEXT_WRITE = {
     "dropped connection": """() => {
       const { transaction } = IDBDatabase.prototype;
@@ -76,11 +83,11 @@ def test_an_app_killed_at_any_step_of_a_send_delivers_once(phone, network, perso
     expect(phone.box).to_have_value("")
 
 
-def test_an_app_killed_before_its_draft_was_cleared_does_not_offer_the_message_again(phone):
+def test_an_app_killed_just_after_send_reopens_at_the_message_and_does_not_offer_it_again(phone):
     phone.go_offline()
     phone.box.fill("Only once")
     phone.until(lambda: phone.stored("drafts", "pippa-go"))
-    phone.page.evaluate("IDBObjectStore.prototype.delete = () => {}; 0")
+    phone.page.evaluate(WRITE_ONLY_THE_OUTBOX)
     phone.tap("Send")
     expect(phone.questions).to_have_text(["Only once"])
     phone.kill()
@@ -91,6 +98,18 @@ def test_an_app_killed_before_its_draft_was_cleared_does_not_offer_the_message_a
 
     expect(phone.turns).to_have_count(0)
     expect(phone.box).to_have_value("")
+
+
+def test_an_app_killed_before_a_new_conversations_first_send_reopens_with_its_draft(phone):
+    phone.ask("Earlier")
+    phone.tap_link("New conversation")
+    expect(phone.turns).to_have_count(0)
+    phone.box.fill("Half a thou")
+    phone.until(lambda: "Half a thou" in str(phone.stored("drafts", "pippa-go")))
+    phone.kill()
+
+    expect(phone.open().box).to_have_value("Half a thou")
+    expect(phone.page.get_by_text("What's on your mind?")).to_be_visible()
 
 
 def test_a_turn_seen_before_its_acknowledgement_is_lost_stays_one_bubble(phone, network, engine):
