@@ -2,11 +2,11 @@
 import { engine, store } from "../session.js";
 import { make } from "../views/dom.js";
 import { inOutbox, pictureBytes, showPicture } from "../views/files.js";
-import { button } from "../views/toast.js";
+import { attempt, button } from "../views/toast.js";
 import { Sheet, save } from "./sheet.js";
 
 /** @param {Attachment} file */
-export async function openAttachment(file) {
+export function openAttachment(file) {
   const picture = make("div", "picture");
   const download = async () => {
     const held = inOutbox(file);
@@ -20,8 +20,11 @@ export async function openAttachment(file) {
     file.problem && make("p", "aside", file.problem),
     make("div", "buttons", button(gettext("Download"), download)),
   ]);
-  const bytes = await pictureBytes(file);
-  if (bytes) await showPicture(picture, bytes);
+  // Not awaited: the button that opened the sheet would ignore taps until the picture came.
+  attempt(async () => {
+    const bytes = await pictureBytes(file);
+    if (bytes) await showPicture(picture, bytes);
+  });
 }
 
 /** @param {number} bytes */

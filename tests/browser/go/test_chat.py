@@ -88,6 +88,19 @@ def test_a_photo_that_the_browser_cannot_show_is_named_and_then_shown_by_the_eng
     expect(phone.log.locator("img")).to_have_js_property("naturalWidth", 64)
 
 
+def test_a_photo_that_is_slow_to_come_can_be_closed_and_opened_again(phone, network):
+    phone.attach(photo())
+    phone.ask("What is this?")
+    phone.wait_for_empty_outbox()
+    download = network.hold("GET /api/attachments/.+/picture")
+
+    phone.tap("photo.jpg", "Close", "photo.jpg")
+    expect(phone.sheet).to_be_visible()
+    download.release()
+
+    expect(phone.sheet.locator("img")).to_have_js_property("naturalWidth", 64)
+
+
 def test_the_first_load_is_at_most_60_kb_in_the_larger_language(new_phone, network):
     new_phone(locale="ko-KR").pair()
     assert 0 < sum(each.reply_bytes for each in network.seen("GET /(?!api/)")) <= 60_000
