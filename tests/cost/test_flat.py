@@ -28,10 +28,13 @@ def grow(account, turns):
     conversation = log.create_conversation(account, public_id, origin_surface="api", title="Long")[0]
     seeding.add_turns(conversation, turns, chatter)
     seeding.summarise(str(public_id), tail=10)
-    if connection.vendor == "postgresql":
-        # As autovacuum would, if it could see into the test's transaction.
-        with connection.cursor() as cursor:
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            # As autovacuum would, if it could see into the test's transaction.
             cursor.execute("ANALYZE")
+        else:
+            # Even with automerge off, FTS5 merges at sixteen segments, and other tests leave some behind.
+            cursor.execute("INSERT INTO recall_terms(recall_terms) VALUES ('optimize')")
     return conversation
 
 
