@@ -15,7 +15,7 @@ from tests.support.in_process import client_for, submit
 
 SHORT, LONG = 500, 4000
 MORE_ROWS, MORE_STEPS = 1.5, 3
-"""The log grows ninefold. Only the work inside the full-text index grows with it, and far more slowly."""
+"""The log grows ninefold. So does one small step: a write walks the index of its conversation's summaries."""
 
 
 def grow(account, turns):
