@@ -40,6 +40,14 @@ onHtmx("configRequest", ({ elt, parameters }) => {
 });
 onHtmx("afterSettle", markCurrent);
 
+// HTMX reads how to swap from the link when the reply comes, so a link that is loading must stay in the page.
+onHtmx("beforeSwap", ({ target }, event) => {
+  if (target !== shelf || !shelf.querySelector("a.htmx-request")) return;
+  event.preventDefault();
+  stale = true;
+});
+onHtmx("afterRequest", ({ elt }) => stale && elt.matches("a") && refresh());
+
 onClick("#show-archived", () => {
   showArchived.ariaPressed = String(showArchived.ariaPressed !== "true");
   shelf.scrollTop = 0;

@@ -133,6 +133,25 @@ def test_what_is_typed_while_a_message_is_on_its_way_stays_in_the_box(desk, pers
     assert texts(person, desk) == ["First."]
 
 
+def test_a_message_goes_to_the_conversation_that_was_opening_as_the_sidebar_changed(open_desk, person):
+    tea, coffee = (person.new_conversation(title=title) for title in ("Tea", "Coffee"))
+    desk = open_desk(f"/c/{tea}")
+    opening = hold(desk, f"**/c/{coffee}")
+    desk.sidebar.get_by_role("link", name="Coffee").click()
+    with desk.page.expect_request_finished(
+        lambda request: "/desktop/sidebar" in request.url and request.response().status == 200
+    ):
+        person.new_conversation(title="Juice")
+    opening().continue_()
+    expect(desk.page.get_by_role("heading", level=1)).to_have_text("Coffee")
+
+    desk.ask("Which?")
+
+    assert [len(person.turns(each)) for each in (tea, coffee)] == [0, 1]
+    assert desk.conversation_id == coffee
+    expect(desk.sidebar.get_by_role("link", name="Juice")).to_be_visible()
+
+
 def test_typing_ahead_queues_behind_the_answer_under_way(desk, engine, gate):
     engine.model.queue(Script(["Slowly", gate, " now."]), "And then.")
     desk.send("One")
