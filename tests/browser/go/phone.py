@@ -149,6 +149,9 @@ class Phone:
     def wait_for_empty_outbox(self):
         self.until(lambda: self.stored() == self.stored("files") == [])
 
+    def wait_for_idle_drain(self):
+        self.until(lambda: not self.page.evaluate("navigator.locks.query()")["held"])
+
     @property
     def conversation_id(self):
         return parse_qs(urlsplit(self.page.evaluate("location.href")).fragment)["c"][0]

@@ -182,8 +182,11 @@ def test_two_tabs_do_not_send_twice(phone, network):
 
 
 def test_a_short_message_takes_one_small_request(phone, network):
+    # A message that joins the drain at launch is sent the thorough way, with its conversation created again.
+    phone.until(lambda: network.seen(r"GET /api/conversations\?"))
+    phone.wait_for_idle_drain()
     phone.ask("Hello")
-    phone.wait_for_empty_outbox()
+    phone.wait_for_idle_drain()
     network.requests.clear()
 
     phone.ask("And again")
