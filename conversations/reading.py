@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from conversations.models import Attachment, Conversation, Reply, Turn
 from conversations.models.log import ConversationQuerySet
+from conversations.providers import Problem
 from pippa.accounts.models import Account
 from pippa.errors import Gone, NotFound, Refusal
 
@@ -150,3 +151,13 @@ def can_retry(of: Turn) -> bool:
 def attempts(of: Turn) -> QuerySet[Reply]:
     """Return the turn's replies that were not abandoned, oldest first."""
     return of.replies.exclude(status=Reply.Status.ABANDONED).order_by("attempt")
+
+
+def content_refused(through: str = "") -> Q:
+    """Match the turns that a content filter refused, which would have any prompt refused that held them.
+
+    `through` is the lookup from the queried model to its turn, such as `turn__`.
+    """
+    return Q(
+        (f"{through}status", Turn.Status.FAILED), (f"{through}reply__error_code", Problem.CONTENT_REFUSED)
+    )

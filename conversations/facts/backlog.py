@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from conversations.facts import listing
 from conversations.models import Conversation, FactReading, Turn
-from conversations.providers import Problem
+from conversations.reading import content_refused
 from conversations.workers import jobs
 
 JOB = "facts"
@@ -28,7 +28,7 @@ def readable(account_id: int) -> QuerySet[Turn]:
             account=account_id, conversation__state=Conversation.State.OPEN, conversation__kept_apart=False
         )
         .exclude(text="")
-        .exclude(status=Turn.Status.FAILED, reply__error_code=Problem.CONTENT_REFUSED)
+        .exclude(content_refused())
         .exclude(Exists(listing.forgotten_sources().filter(turn=OuterRef("pk"))))
     )
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from conversations import reading
 from conversations.models import Conversation, Fact, FactSource, Turn
-from conversations.providers import Problem
+from conversations.reading import content_refused
 from conversations.recall.languages import words
 from pippa.accounts.models import Account
 from pippa.errors import Gone, NotFound
@@ -137,9 +137,7 @@ def noted(turn: Turn) -> list[Fact]:
 
 def for_models(account_id: int) -> QuerySet[Fact]:
     """Return the facts that may be sent. What a content filter refused would have every prompt refused."""
-    refused = FactSource.objects.filter(
-        fact=OuterRef("pk"), turn__status=Turn.Status.FAILED, turn__reply__error_code=Problem.CONTENT_REFUSED
-    )
+    refused = FactSource.objects.filter(content_refused("turn__"), fact=OuterRef("pk"))
     return Fact.objects.filter(account=account_id, status__in=Fact.KNOWN).exclude(Exists(refused))
 
 

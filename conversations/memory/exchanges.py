@@ -16,6 +16,7 @@ from conversations.memory.document_stand_ins import StandIn
 from conversations.memory.documents import FileRoom, allowed_shares
 from conversations.memory.wording import STANDARD, Wording
 from conversations.models import Attachment, Conversation, Enclosure, Turn
+from conversations.models.log import is_late, said_at
 from conversations.providers import Problem
 
 FIRST_PAGE = 32
@@ -121,8 +122,8 @@ def read(
         answer = "" if status in Turn.UNFINISHED else reply or ""
         if refused := (status, error) == (Turn.Status.FAILED, Problem.CONTENT_REFUSED):
             typed, files, answer = "", [], ""
-        said_at, is_late = days.said_at(arrived_at, written_at, zone), days.is_late(arrived_at, written_at)
-        exchange = Exchange(seq, said_at, typed, files, answer, is_late, refused)
+        when, late = said_at(arrived_at, written_at).astimezone(zone), is_late(arrived_at, written_at)
+        exchange = Exchange(seq, when, typed, files, answer, late, refused)
         exchange.tokens = sum(
             tokens.estimate(side) + tokens.MESSAGE_OVERHEAD for side in (exchange.question, answer) if side
         )

@@ -3,8 +3,9 @@
 from conversations.llm import tokens
 from conversations.llm.budget import Budget
 from conversations.log import files
-from conversations.models import Attachment, Conversation, Enclosure, Turn
-from conversations.providers import Image, Problem
+from conversations.models import Attachment, Conversation, Enclosure
+from conversations.providers import Image
+from conversations.reading import content_refused
 
 TURNS_IN_VIEW = 4
 SHARE = 0.75
@@ -21,7 +22,7 @@ def in_view(
             turn__seq__range=(question_seq - TURNS_IN_VIEW, question_seq),
             attachment__reading=Attachment.Reading.PICTURE,
         )
-        .exclude(turn__status=Turn.Status.FAILED, turn__reply__error_code=Problem.CONTENT_REFUSED)
+        .exclude(content_refused("turn__"))
         .order_by("-turn__seq", "position")
         .values_list("turn__seq", "attachment__file_key")
     )

@@ -11,8 +11,9 @@ from django.db.models import Exists, OuterRef
 from conversations.facts.listing import forgotten_sources
 from conversations.llm import tokens
 from conversations.memory import days, document_pages
-from conversations.models import Conversation, Turn
-from conversations.providers import Problem
+from conversations.models import Conversation
+from conversations.models.log import said_at
+from conversations.reading import content_refused
 from conversations.recall.index import keys
 from conversations.recall.models import Passage
 from pippa.base.text import one_line
@@ -61,10 +62,7 @@ def read(conversation: Conversation, wanted: Collection[int]) -> dict[int, Quote
     if others := set(map(keys.conversation_id, wanted)) - {conversation.pk}:
         titles.update(_titles(account.pk, others))
     quotes, zone = {}, account.zone
-    # What a content filter refused once would have any prompt refused that quotes it.
-    passages = Passage.objects.filter(pk__in=wanted).exclude(
-        turn__status=Turn.Status.FAILED, turn__reply__error_code=Problem.CONTENT_REFUSED
-    )
+    passages = Passage.objects.filter(pk__in=wanted).exclude(content_refused("turn__"))
     # The source of a forgotten fact stays in its own conversation.
     forgotten = Exists(forgotten_sources().filter(turn=OuterRef("turn")))
     rows = passages.values_list("pk", "file_name", "said_at", "turn__written_at", "text", forgotten)
@@ -73,7 +71,7 @@ def read(conversation: Conversation, wanted: Collection[int]) -> dict[int, Quote
         if (source := keys.conversation_id(key)) in titles and (
             source == conversation.pk or not is_forgotten
         ):
-            day = days.said_at(arrived_at, written_at, zone).date()
+            day = said_at(arrived_at, written_at).astimezone(zone).date()
             quotes[key] = Quote(
                 key,
                 file_name,

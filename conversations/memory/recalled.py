@@ -64,7 +64,7 @@ def choose(
         return is_abridged or (0 < seq < searched_before and seq not in pinned)
 
     def is_said(passage: Indexed | Quote) -> bool:
-        is_typed = not passage.file_name and not keys.is_answer(passage.key)
+        is_typed = keys.is_typed(passage.key, passage.file_name)
         is_here = keys.conversation_id(passage.key) == conversation.pk
         if is_here and searched_before <= (seq := keys.seq(passage.key)) < question_seq:
             return (seq, passage.file_name) not in long_files

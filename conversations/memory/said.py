@@ -10,8 +10,9 @@ from django.db.models.functions import Left, Length, Right
 from conversations.llm import tokens
 from conversations.memory import days
 from conversations.memory.parts import Part
-from conversations.models import Conversation, PartKind, Turn
-from conversations.providers import Problem
+from conversations.models import Conversation, PartKind
+from conversations.models.log import said_at
+from conversations.reading import content_refused
 from conversations.recall.models import Volume
 
 HEADING = "[Everything that the user wrote in turns {first}-{last}, without your answers]\n"
@@ -78,7 +79,7 @@ def _written(newest_first: list[_Line]) -> str:
 def _newest_first(conversation: Conversation, seqs: range, longest: int) -> Iterator[_Line]:
     most, zone = longest * tokens.MOST_CHARACTERS_PER_TOKEN, conversation.account.zone
     turns = conversation.turns.filter(pinned=False).exclude(text="").order_by("-seq")
-    turns = turns.exclude(status=Turn.Status.FAILED, reply__error_code=Problem.CONTENT_REFUSED)
+    turns = turns.exclude(content_refused())
     size = FIRST_PAGE
     while seqs:
         page, seqs, size = seqs[-size:], seqs[:-size], min(2 * size, 1024)
@@ -88,7 +89,7 @@ def _newest_first(conversation: Conversation, seqs: range, longest: int) -> Iter
         for seq, arrived_at, written_at, length, start, end in rows:
             is_whole = length <= most and tokens.estimate(start) <= longest
             text = start if is_whole else _excerpt(start, end, longest)
-            yield _Line(seq, days.said_at(arrived_at, written_at, zone).date(), text, is_whole)
+            yield _Line(seq, said_at(arrived_at, written_at).astimezone(zone).date(), text, is_whole)
 
 
 def _excerpt(start: str, end: str, room: int) -> str:

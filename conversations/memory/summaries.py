@@ -10,6 +10,7 @@ from conversations.memory import days, exchanges
 from conversations.memory.parts import Part
 from conversations.memory.shares import Shares
 from conversations.models import Conversation, PartKind, Summary
+from conversations.models.log import said_at
 
 MOST_SUMMARIES = 48
 LEAST_DIGEST = 24
@@ -65,7 +66,9 @@ def fitting(conversation: Conversation, before_seq: int, room: int, shares: Shar
 def _days(conversation: Conversation, seqs: list[int]) -> dict[int, str]:
     rows = conversation.turns.filter(seq__in=seqs).values_list("seq", "created_at", "written_at")
     zone = conversation.account.zone
-    return {seq: days.label(days.said_at(arrived, written, zone).date()) for seq, arrived, written in rows}
+    return {
+        seq: days.label(said_at(arrived, written).astimezone(zone).date()) for seq, arrived, written in rows
+    }
 
 
 def gaps(spans: list[Part], before_seq: int) -> list[range]:

@@ -22,6 +22,11 @@ def is_late(arrived_at: datetime, written_at: datetime | None) -> bool:
     return written_at is not None and LATE < arrived_at - written_at < LONGEST_DELAY
 
 
+def said_at(arrived_at: datetime, written_at: datetime | None) -> datetime:
+    """Return when a message was written if it waited in an outbox, and otherwise when it arrived."""
+    return written_at if written_at and is_late(arrived_at, written_at) else arrived_at
+
+
 class LogHead(models.Model):
     """The revision counter of one account's log. Writers lock it, so revisions commit in order."""
 
@@ -158,9 +163,7 @@ class Turn(models.Model):
 
     @property
     def said_at(self) -> datetime:
-        """When it was written if it waited in an outbox, and otherwise when it arrived."""
-        late = self.written_at if is_late(self.created_at, self.written_at) else None
-        return late or self.created_at
+        return said_at(self.created_at, self.written_at)
 
     @property
     def answer(self) -> str:

@@ -50,7 +50,7 @@ def update_terms(conversation_id: int) -> bool:
         left = Passage.objects.filter(pk__gte=keys.of_turn(conversation_id, 0), pk__lt=below)
         batch = list(left.order_by("-pk")[:BATCH_PASSAGES])
         outdated.update(outdated_below=batch[-1].pk if len(batch) == BATCH_PASSAGES else 0)
-        typed = [passage for passage in batch if _is_typed(passage)]
+        typed = [passage for passage in batch if keys.is_typed(passage.pk, passage.file_name)]
         Terms.objects.filter(passage__in=typed).delete()
         Terms.objects.bulk_create(_terms(passage, account_id) for passage in typed)
         volumes.update(account_id, conversation_id, added=batch, removed=())
@@ -95,17 +95,13 @@ def _drop(conversation: Conversation, seqs: range) -> None:
     dropped.only("pk").delete()
 
 
-def _is_typed(passage: Passage) -> bool:
-    return not passage.file_name and not keys.is_answer(passage.pk)
-
-
 def _terms(passage: Passage, account_id: int) -> Terms:
     scopes = [
         fulltext.account_scope(account_id),
         fulltext.conversation_scope(keys.conversation_id(passage.pk)),
     ]
     terms = [words.fingerprints(f"{passage.file_name} {passage.text}"), *scopes]
-    if _is_typed(passage):
+    if keys.is_typed(passage.pk, passage.file_name):
         terms += map(fulltext.typed_scope, scopes)
         terms += [words.fingerprints("name")] if english.INTRODUCTION.search(passage.text) else []
     return Terms(passage_id=passage.pk, terms=" ".join(terms))

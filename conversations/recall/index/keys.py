@@ -41,3 +41,8 @@ def piece(key: int) -> int:
 
 def is_answer(key: int) -> bool:
     return key % TURN >= MESSAGE
+
+
+def is_typed(key: int, file_name: str) -> bool:
+    """Say whether a passage is the person's own words, rather than an answer or part of a file."""
+    return not (file_name or is_answer(key))

@@ -163,7 +163,7 @@ def _read_signs(stored: QuerySet[Vector]) -> Iterator[tuple[int, int, bool, int]
     for pk, key, file_name, signs in stored.values_list(
         "pk", "passage", "passage__file_name", "signs"
     ).iterator():
-        yield pk, key, not (file_name or keys.is_answer(key)), int.from_bytes(signs[-ROUGH_DIMENSIONS // 8 :])
+        yield pk, key, keys.is_typed(key, file_name), int.from_bytes(signs[-ROUGH_DIMENSIONS // 8 :])
 
 
 def _roughly_nearest(vector: Sequence[float], groups: list[Signs]) -> set[int]:

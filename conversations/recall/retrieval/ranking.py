@@ -17,8 +17,8 @@ from conversations.recall.retrieval.sources import Sides, Sources
 
 MOST = 200
 """More passages than any prompt has room for."""
-SHORTLIST = {False: 130, True: 100}
-"""How many of the index's matches are scored exactly, of questions and of answers."""
+SHORTLISTED_QUESTIONS, SHORTLISTED_ANSWERS = 130, 100
+"""How many of the index's matches are scored exactly."""
 LENGTH_EFFECT, LONGEST_RATIO = 0.15, 3
 """As in BM25, a passage longer than others of its kind holds more words by chance."""
 DATE_WEIGHT = 0.7
@@ -112,13 +112,14 @@ def rank(
 
 def _shortlist(sources: Sources, matches: dict[bool, Matches]) -> Iterable[int]:
     for elsewhere, found in matches.items():
-        by_side: dict[bool, Scores] = {False: {}, True: {}}
-        for key, score in found.scores.items():
-            if sources.is_elsewhere(key) == elsewhere and sources.allows(key):
-                by_side[keys.is_answer(key)][key] = score
-        for is_answer, scores in by_side.items():
-            yield from _best(scores, SHORTLIST[is_answer])
-        allowed = by_side[False] | by_side[True]
+        allowed = {
+            key: score
+            for key, score in found.scores.items()
+            if sources.is_elsewhere(key) == elsewhere and sources.allows(key)
+        }
+        answers = {key: score for key, score in allowed.items() if keys.is_answer(key)}
+        yield from _best({key: allowed[key] for key in allowed.keys() - answers}, SHORTLISTED_QUESTIONS)
+        yield from _best(answers, SHORTLISTED_ANSWERS)
         for holders in found.rarest[:SURE_BY_WORDS]:
             yield from _best({key: allowed[key] for key in holders if key in allowed}, 1)
 
@@ -181,7 +182,8 @@ def _stretched(close: list[int], cosines: Scores) -> Scores:
     if not close:
         return {}
     bottom = cosines[close[-1]] - 0.01 if len(close) == MOST_BY_MEANING else LEAST_COSINE - 0.01
-    return {key: (cosines[key] - bottom) / (max(cosines.values()) - bottom) for key in close}
+    spread = max(cosines.values()) - bottom
+    return {key: (cosines[key] - bottom) / spread for key in close}
 
 
 def _side_weight(key: int, sides: dict[int, Sides]) -> float:
