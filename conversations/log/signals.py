@@ -12,6 +12,9 @@ turns_changed = Signal()
 turn_submitted = Signal()
 """Sent inside a write with `write` and `turn`, a message that a person has just sent."""
 
+reminder_fired = Signal()
+"""Sent inside a write with `write` and `turn`: answered for a `say` reminder, and pending for an `ask`."""
+
 turns_copied = Signal()
 """Sent inside a write with `write` and `turns`, which a fork or an import has added."""
 

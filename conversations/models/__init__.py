@@ -4,6 +4,7 @@ from conversations.models.derived import ModelProfile, Summary
 from conversations.models.documents import Document, DocumentSummary
 from conversations.models.facts import Fact, FactReading, FactSource, FactTerm
 from conversations.models.log import Attachment, Conversation, Enclosure, LogHead, PartKind, Reply, Turn
+from conversations.models.reminders import Reminder
 from conversations.models.work import Job, ModelSettings, WorkerBeat
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "ModelProfile",
     "ModelSettings",
     "PartKind",
+    "Reminder",
     "Reply",
     "Summary",
     "Turn",

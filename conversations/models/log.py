@@ -108,6 +108,10 @@ class Turn(models.Model):
         CANCELLED = "cancelled", _("Cancelled")
         ERASED = "erased", _("Erased")
 
+    class Initiator(models.TextChoices):
+        PERSON = "person", _("The person")
+        PIPPA = "pippa", _("Pippa")
+
     UNFINISHED = (Status.PENDING, Status.ANSWERING)
 
     account = models.ForeignKey(Account, models.CASCADE, related_name="turns", db_index=False)
@@ -115,6 +119,11 @@ class Turn(models.Model):
     request_id = models.UUIDField()
     seq = models.PositiveIntegerField()
     surface = models.CharField(max_length=10, choices=Surface)
+    initiator = models.CharField(max_length=6, choices=Initiator, default=Initiator.PERSON)
+    reminder = models.ForeignKey(
+        "Reminder", models.SET_NULL, null=True, blank=True, related_name="turns", db_index=False
+    )
+    due_at = models.DateTimeField(null=True, blank=True, help_text="When its reminder fell due.")
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
     attempt = models.PositiveIntegerField(default=1, help_text="The number of the latest attempt.")
     reply = models.ForeignKey(
@@ -143,7 +152,10 @@ class Turn(models.Model):
             models.UniqueConstraint(fields=["account", "request_id"], name="one_turn_per_request"),
             models.UniqueConstraint(fields=["conversation", "seq"], name="one_turn_per_seq"),
             models.UniqueConstraint(
-                fields=["conversation"], condition=Q(status="answering"), name="one_answer_under_way"
+                # A reminder's question is answered while the person's turn awaits their consent.
+                fields=["conversation", "initiator"],
+                condition=Q(status="answering"),
+                name="one_answer_under_way",
             ),
         ]
         indexes = [
@@ -152,6 +164,7 @@ class Turn(models.Model):
             models.Index(fields=["account", "created_at"], name="turns_by_time"),
             models.Index(fields=["account", "copy_key"], name="turns_by_copy_key"),
             models.Index(fields=["conversation", "seq"], condition=Q(pinned=True), name="pinned_turns"),
+            models.Index(fields=["reminder"], condition=Q(reminder__isnull=False), name="turns_by_reminder"),
         ]
 
     def __str__(self) -> str:
@@ -160,6 +173,11 @@ class Turn(models.Model):
     @property
     def finished(self) -> bool:
         return self.status not in self.UNFINISHED
+
+    @property
+    def by_pippa(self) -> bool:
+        """Whether a reminder began it. Its text is then the reminder's question, or empty."""
+        return self.initiator == self.Initiator.PIPPA
 
     @property
     def said_at(self) -> datetime:
