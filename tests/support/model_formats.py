@@ -1,6 +1,11 @@
 """The three wire formats that the model server speaks. One instance writes one response."""
 
 import json
+import secrets
+
+
+def _halves(text):
+    return text[: len(text) // 2], text[len(text) // 2 :]
 
 
 def _event(data, name=None):
@@ -12,6 +17,7 @@ class OpenAIFormat:
 
     def __init__(self, call=None):
         self.call = call
+        self.uses = 0
 
     def _chunk(self, choices, **more):
         head = {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 0, "model": self.call.model}
@@ -26,11 +32,20 @@ class OpenAIFormat:
     def text(self, text):
         return self._delta(content=text)
 
-    def thought(self, text):
-        return self._delta(reasoning_content=text)
+    def thought(self, think):
+        return self._delta(reasoning_content=think.text)
+
+    def use(self, use):
+        head = {"id": use.id or f"call_{secrets.token_hex(6)}", "type": "function"}
+        if use.signature:
+            head["extra_content"] = {"google": {"thought_signature": use.signature}}
+        parts = [{**head, "function": {"name": use.name, "arguments": ""}}]
+        parts += [{"function": {"arguments": half}} for half in _halves(use.text)]
+        self.uses += 1
+        return "".join(self._delta(tool_calls=[{"index": self.uses - 1, **part}]) for part in parts)
 
     def ending(self, finish, prompt_tokens, reply_tokens):
-        events = self._delta(finish)
+        events = self._delta("tool_calls" if finish == "stop" and self.uses else finish)
         if prompt_tokens is not None and self.call.body.get("stream_options", {}).get("include_usage"):
             events += self._chunk(
                 [], usage={"prompt_tokens": prompt_tokens, "completion_tokens": reply_tokens}
@@ -65,16 +80,18 @@ class AnthropicFormat:
     def _close_block(self):
         return self._event("content_block_stop", index=self.index) if self.block else ""
 
+    def _open_block(self, block, **fields):
+        events = self._close_block()
+        self.block, self.index = block, self.index + 1
+        opened = {"type": block, **fields}
+        return events + self._event("content_block_start", index=self.index, content_block=opened)
+
+    def _add(self, kind, **fields):
+        return self._event("content_block_delta", index=self.index, delta={"type": f"{kind}_delta", **fields})
+
     def _delta(self, block, text):
-        events = ""
-        if block != self.block:
-            events = self._close_block()
-            self.block, self.index = block, self.index + 1
-            events += self._event(
-                "content_block_start", index=self.index, content_block={"type": block, block: ""}
-            )
-        delta = {"type": f"{block}_delta", block: text}
-        return events + self._event("content_block_delta", index=self.index, delta=delta)
+        events = "" if block == self.block else self._open_block(block, **{block: ""})
+        return events + self._add(block, **{block: text})
 
     def opening(self, prompt_tokens):
         usage = {"input_tokens": prompt_tokens, "output_tokens": 1}
@@ -88,11 +105,18 @@ class AnthropicFormat:
     def text(self, text):
         return self._delta("text", text)
 
-    def thought(self, text):
-        return self._delta("thinking", text)
+    def thought(self, think):
+        events = self._delta("thinking", think.text)
+        return events + (self._add("signature", signature=think.signature) if think.signature else "")
+
+    def use(self, use):
+        id = use.id or f"toolu_{secrets.token_hex(6)}"
+        events = self._open_block("tool_use", id=id, name=use.name, input={})
+        return events + "".join(self._add("input_json", partial_json=half) for half in _halves(use.text))
 
     def ending(self, finish, prompt_tokens, reply_tokens):
-        reason = {"stop": "end_turn", "length": "max_tokens"}.get(finish, finish)
+        whole = "tool_use" if self.block == "tool_use" else "end_turn"
+        reason = {"stop": whole, "length": "max_tokens"}.get(finish, finish)
         return (
             self._close_block()
             + self._event(
@@ -127,8 +151,12 @@ class OllamaFormat:
     def text(self, text):
         return self._line({"content": text})
 
-    def thought(self, text):
-        return self._line({"thinking": text})
+    def thought(self, think):
+        return self._line({"thinking": think.text})
+
+    def use(self, use):
+        call = {"function": {"name": use.name, "arguments": use.arguments}}
+        return self._line({"tool_calls": [{**call, "id": use.id} if use.id else call]})
 
     def ending(self, finish, prompt_tokens, reply_tokens):
         return self._line(

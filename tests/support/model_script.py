@@ -1,6 +1,7 @@
 """What a test tells the model server to say, and what the server remembers of each call."""
 
 import base64
+import json
 import math
 import threading
 from collections.abc import Iterable
@@ -13,9 +14,37 @@ STALL = threading.Event()
 
 @dataclass(frozen=True)
 class Think:
-    """Reasoning, sent in the format's own field for it."""
+    """Reasoning, sent in the format's own field for it. Only Anthropic's has a signature."""
 
     text: str
+    signature: str = ""
+
+
+@dataclass(frozen=True)
+class Use:
+    """A call of a tool. Several in one script are parallel. A string of `arguments` is sent as it stands."""
+
+    name: str
+    arguments: dict | str = field(default_factory=dict)
+    id: str = ""
+    """Made up if not given."""
+    signature: str = ""
+    """Gemini's thought signature, in OpenAI's format."""
+
+    @property
+    def text(self):
+        return self.arguments if isinstance(self.arguments, str) else json.dumps(self.arguments)
+
+
+@dataclass(frozen=True)
+class Used:
+    """An earlier call that a request holds, with its result."""
+
+    name: str
+    arguments: dict
+    result: str
+    is_error: bool = False
+    """Only Anthropic's format has a field for this."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +66,7 @@ class Failure:
 
 @dataclass(frozen=True)
 class Script:
-    """Steps are chunks of text, `Think`, `Raw`, seconds to pause, an event, `STALL` or a `Failure`.
+    """Steps are chunks of text, `Think`, `Use`, `Raw`, seconds to pause, an event, `STALL` or a `Failure`.
 
     With `finish=None` the stream closes cleanly but without its end.
     """
@@ -70,9 +99,32 @@ class ModelCall:
     def messages(self):
         system = [{"role": "system", "content": self.body["system"]}] if self.body.get("system") else []
         return [
-            {"role": message["role"], "content": "".join(part.get("text", "") for part in _parts(message))}
-            for message in system + self.body["messages"]
+            {"role": message["role"], "content": _text(message)} for message in system + self.body["messages"]
         ]
+
+    @property
+    def tools(self):
+        """The schema of each tool that the request describes, by name."""
+        described = [tool.get("function", tool) for tool in self.body.get("tools", [])]
+        return {tool["name"]: tool.get("parameters", tool.get("input_schema")) for tool in described}
+
+    @property
+    def may_call(self):
+        return bool(self.tools) and self.body.get("tool_choice") not in ("none", {"type": "none"})
+
+    @property
+    def used(self):
+        """The calls that the request holds in the format's own fields, each as a `Used`."""
+        calls = [call for message in self.body["messages"] for call in calls_in(message)]
+        results = [result for message in self.body["messages"] for result in results_in(message)]
+        return [
+            Used(name, json.loads(given) if isinstance(given, str) else given, _text(result), _failed(result))
+            for (_, name, given), (_, result) in zip(calls, results, strict=True)
+        ]
+
+    @property
+    def results(self):
+        return [used.result for used in self.used]
 
     @property
     def prompt(self):
@@ -96,6 +148,32 @@ class ModelCall:
         return [base64.b64decode(image) for image in encoded]
 
 
+def calls_in(message):
+    """The id, name and arguments of each call in a message of any format."""
+    functions = [(call.get("id"), call["function"]) for call in message.get("tool_calls", [])]
+    return [(id, function["name"], function["arguments"]) for id, function in functions] + [
+        (part["id"], part["name"], part["input"]) for part in _parts(message) if part["type"] == "tool_use"
+    ]
+
+
+def results_in(message):
+    """Each result in a message of any format, after the id of its call."""
+    if message["role"] == "tool":
+        return [(message.get("tool_call_id"), message)]
+    return [(part["tool_use_id"], part) for part in _parts(message) if part["type"] == "tool_result"]
+
+
+def _failed(result):
+    return result.get("is_error", False)
+
+
+def _text(message):
+    return "".join(part.get("text", "") for part in _parts(message))
+
+
 def _parts(message):
-    content = message.get("content", "")
-    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+    """The parts of a message, and those inside each of its results."""
+    content = message.get("content") or ""
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    return [inner for part in content for inner in [part, *(_parts(part) if "content" in part else [])]]

@@ -4,6 +4,10 @@ with ModelServer() as model:
     model.queue(Failure(503), Script(["Hel", 0.1, "lo"]))
     ...
     assert model.calls[-1].question.endswith("Hi")
+
+    model.queue(Use("search_memory", {"query": "tea"}), "You like oolong.")
+    ...
+    assert "search_memory" in model.calls[0].tools and "oolong" in model.calls[1].results[0]
 """
 
 import json
@@ -19,7 +23,8 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from .model_formats import AnthropicFormat, OllamaFormat, OpenAIFormat
-from .model_script import STALL, Failure, ModelCall, Raw, Script, Think, count_tokens
+from .model_rules import broken_rule
+from .model_script import STALL, Failure, ModelCall, Raw, Script, Think, Use, Used, count_tokens
 
 __all__ = [
     "STALL",
@@ -30,6 +35,8 @@ __all__ = [
     "Raw",
     "Script",
     "Think",
+    "Use",
+    "Used",
     "count_tokens",
 ]
 
@@ -47,7 +54,7 @@ def bag_of_words(text, dimensions=64):
 
 
 class ModelServer:
-    """A response is a string, a `Script` or a `Failure`."""
+    """A response is a string, a `Use`, a `Script` or a `Failure`."""
 
     def __init__(self, port=0):
         self._server = _Server(("127.0.0.1", port), _Handler)
@@ -74,6 +81,8 @@ class ModelServer:
         self.declared_window = None
         self.sees_images = None
         """If False, the server says so when asked, and refuses images."""
+        self.takes_tools = None
+        """If False, the server refuses tools. If not None, it says which when asked."""
         self._queued = deque()
 
     def queue(self, *responses):
@@ -102,6 +111,10 @@ class ModelServer:
             return Failure(400, *wire.too_long(tokens, self.window))
         if self.sees_images is False and call.images:
             return Failure(400, "This model does not support image input.")
+        if self.takes_tools is False and call.tools:
+            return Failure(400, f"{call.model} does not support tools")
+        if rule := broken_rule(call, wire):
+            return Failure(400, rule, "invalid_request_error")
         if is_for_facts:
             return self.respond_facts(call)
         if is_summary:
@@ -167,12 +180,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def describe(self, path):
         names, window, sees = self.model.models, self.model.declared_window, self.model.sees_images
+        takes = self.model.takes_tools
         if path == "/api/tags":
             return {"models": [{"name": name, "model": name} for name in names]}
         if path == "/api/ps":
             return {"models": [{"name": name, "model": name, "context_length": window} for name in names]}
         if path == "/api/show":
-            capabilities = {None: None, False: ["completion"], True: ["completion", "vision"]}[sees]
+            able = {"completion": True, "vision": sees, "tools": takes}
+            capabilities = None if sees is takes is None else [name for name in able if able[name]]
             trained = {"general.architecture": "llama", "llama.context_length": window}
             return {"model_info": trained, "capabilities": capabilities}
         if self.format is AnthropicFormat:
@@ -183,6 +198,8 @@ class _Handler(BaseHTTPRequestHandler):
             facts = {"object": "model", "meta": {"n_ctx": window}}
             if sees is not None:
                 facts["architecture"] = {"input_modalities": ["text", "image"] if sees else ["text"]}
+            if takes is not None:
+                facts["supported_parameters"] = ["max_tokens", "tools"] if takes else ["max_tokens"]
         if path == "/v1/models":
             return {"object": "list", "data": [{"id": name, **facts} for name in names], "has_more": False}
         if path.startswith("/v1/models/"):
@@ -206,6 +223,7 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(response, Failure):
             self.fail(response)
             return
+        response = Script([response]) if isinstance(response, Use) else response
         script = Script(re.findall(r"\S+\s*|\s+", response)) if isinstance(response, str) else response
         try:
             self.send_response(200)
@@ -231,7 +249,9 @@ class _Handler(BaseHTTPRequestHandler):
                     said.append(step)
                     yield wire.text(step)
                 case Think():
-                    yield wire.thought(step.text)
+                    yield wire.thought(step)
+                case Use():
+                    yield wire.use(step)
                 case Raw():
                     yield step.text
                 case Failure():
