@@ -28,6 +28,7 @@ _REFUSALS = (
     Problem.REPLY_LIMIT_REFUSED,
     Problem.NO_SYSTEM_ROLE,
     Problem.OPTION_REFUSED,
+    Problem.NO_TOOLS,
 )
 
 _FAILURES: dict[str, StrOrPromise] = {

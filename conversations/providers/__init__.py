@@ -16,6 +16,8 @@ from .base import (
     Request,
     Role,
     Text,
+    ToolCall,
+    ToolSpec,
     WasReasoning,
 )
 from .call import Call
@@ -38,6 +40,8 @@ __all__ = [
     "Request",
     "Role",
     "Text",
+    "ToolCall",
+    "ToolSpec",
     "WasReasoning",
     "abilities",
     "download_percent",

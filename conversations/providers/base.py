@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from base64 import b64encode
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal
 
-Role = Literal["system", "user", "assistant"]
+Role = Literal["system", "user", "assistant", "tool"]
 
 CONNECT_SECONDS = 10
 """The clients' only time-out. How long a model may be silent is for the caller to say."""
@@ -37,15 +37,42 @@ class Image:
 
 
 @dataclass(frozen=True)
+class ToolSpec:
+    """A tool as a model is told of it. The provider adapts any name and JSON Schema to what it takes."""
+
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """A model's request to run a tool. A stream yields each one whole, after its text and before `End`."""
+
+    id: str
+    """Ours, and unique whatever the server sent."""
+    name: str
+    arguments: str
+    """Meant to be a JSON object, but as the model wrote it: it may be malformed or cut off."""
+    state: str = field(default="", repr=False)
+    """Opaque text to store and send back with the call. It may hold the model's reasoning."""
+
+
+@dataclass(frozen=True)
 class Message:
     role: Role
     text: str
     images: tuple[Image, ...] = ()
+    calls: tuple[ToolCall, ...] = ()
+    """An assistant message's calls. The `tool` messages with their results come straight after it."""
+    call_id: str = ""
+    """The call that a `tool` message is the result of."""
+    is_error: bool = False
 
 
 @dataclass(frozen=True)
 class Request:
-    """A system message, then alternating user and assistant ones. Only the last differs on every turn."""
+    """A system message, alternating user and assistant ones, then this reply's calls and their results."""
 
     messages: Sequence[Message]
     max_tokens: int
@@ -54,6 +81,10 @@ class Request:
     """Nobody is waiting for it (a summary, a title), so answers take priority."""
     options: bool = True
     """Whether to request optional features: token counts and prompt caching."""
+    tools: Sequence[ToolSpec] = ()
+    """Without any, the calls and results in `messages` are sent as plain text."""
+    may_call: bool = True
+    """False tells the model to answer without another call. Some servers ignore that."""
 
     def without_system_role(self) -> "Request":
         """Return the same request with the system text at the head of the first question."""
@@ -102,7 +133,7 @@ class End:
     """The model that wrote it, where that is not the one that was asked for."""
 
 
-Piece = Text | Reasoning | WasReasoning | Ping | Busy | End
+Piece = Text | Reasoning | WasReasoning | ToolCall | Ping | Busy | End
 
 
 @dataclass(frozen=True)
@@ -112,6 +143,7 @@ class Abilities:
     window: int | None = None
     max_reply_tokens: int | None = None
     sees_images: bool | None = None
+    takes_tools: bool | None = None
 
 
 class Problem(StrEnum):
@@ -121,6 +153,7 @@ class Problem(StrEnum):
     BROKEN_STREAM = "model_broke_off"
     TOO_LONG = "prompt_too_long"
     NO_IMAGES = "model_cannot_see"
+    NO_TOOLS = "tools_refused"
     TOO_MANY_IMAGES = "too_many_pictures"
     IMAGE_REFUSED = "picture_refused"
     REPLY_LIMIT_REFUSED = "reply_limit_refused"

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from .writer import Writer
 
 # On a CPU, reading the prompt is the slow part.
-ABILITIES = Abilities(window=2048, max_reply_tokens=384, sees_images=False)
+ABILITIES = Abilities(window=2048, max_reply_tokens=384, sees_images=False, takes_tools=False)
 EMBEDDING_BATCH = 16
 
 Vectors = list[list[float]]
