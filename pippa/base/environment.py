@@ -42,6 +42,19 @@ def number(name: str, default: int, *, least: int = 1) -> int:
     return int(value)
 
 
+def endpoints(name: str) -> list[tuple[str, int]]:
+    """Return the hosts and ports in a list of `HOST:PORT`, with commas."""
+    found = []
+    for entry in text(name).replace(",", " ").split():
+        with suppress(ValueError):
+            url = urlsplit(f"//{entry}")
+            if url.hostname and url.port and url.netloc == entry:
+                found.append((url.hostname, url.port))
+                continue
+        raise ImproperlyConfigured(f"{name} must list HOST:PORT, with commas, not {entry!r}.")
+    return found
+
+
 def data_folder() -> Path:
     folder = Path(text("PIPPA_DATA_DIR") or platformdirs.user_data_path("pippa")).expanduser().resolve()
     try:

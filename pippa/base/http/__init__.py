@@ -1,1 +1,1 @@
-"""ASGI handling, middleware and downloads."""
+"""ASGI handling, middleware, downloads, and the guarded client."""
