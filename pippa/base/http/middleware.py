@@ -2,6 +2,7 @@
 
 import gzip
 import logging
+from pathlib import Path
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -10,7 +11,7 @@ from django.utils.cache import patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
 from whitenoise.middleware import WhiteNoiseMiddleware
 
-from pippa.base.http import static_version
+from pippa.base.http import script_comments, static_version
 from pippa.errors import storage_trouble
 
 logger = logging.getLogger(__name__)
@@ -52,7 +53,8 @@ class StaticFilesMiddleware(WhiteNoiseMiddleware):  # type: ignore[misc]
             and found.file
             and "gzip" in request.headers.get("Accept-Encoding", "")
         ):
-            response.content = gzip.compress(response.content, mtime=0)
+            content = script_comments.strip(Path(found.file.name), response.content)
+            response.content = gzip.compress(content, mtime=0)
             response["Content-Encoding"] = "gzip"
             response["Content-Length"] = len(response.content)
             response["ETag"] = f"W/{response['ETag']}"
