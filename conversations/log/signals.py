@@ -15,6 +15,9 @@ turn_submitted = Signal()
 reminder_fired = Signal()
 """Sent inside a write with `write` and `turn`: answered for a `say` reminder, and pending for an `ask`."""
 
+consent_requested = Signal()
+"""Sent inside a write with `write`, `turn` and `steps`, which have begun to await the person's consent."""
+
 turns_copied = Signal()
 """Sent inside a write with `write` and `turns`, which a fork or an import has added."""
 

@@ -5,6 +5,7 @@ from conversations.models.documents import Document, DocumentSummary
 from conversations.models.facts import Fact, FactReading, FactSource, FactTerm
 from conversations.models.log import Attachment, Conversation, Enclosure, LogHead, PartKind, Reply, Turn
 from conversations.models.reminders import Reminder
+from conversations.models.steps import Step
 from conversations.models.work import Job, ModelSettings, WorkerBeat
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "PartKind",
     "Reminder",
     "Reply",
+    "Step",
     "Summary",
     "Turn",
     "WorkerBeat",

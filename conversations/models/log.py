@@ -112,6 +112,12 @@ class Turn(models.Model):
         PERSON = "person", _("The person")
         PIPPA = "pippa", _("Pippa")
 
+    class Pause(models.TextChoices):
+        """Why a turn is `answering` although no worker has it."""
+
+        ASKING = "asking", _("Awaiting consent")
+        READY = "ready", _("Ready to go on")
+
     UNFINISHED = (Status.PENDING, Status.ANSWERING)
 
     account = models.ForeignKey(Account, models.CASCADE, related_name="turns", db_index=False)
@@ -129,6 +135,8 @@ class Turn(models.Model):
     reply = models.ForeignKey(
         "Reply", models.SET_NULL, null=True, blank=True, related_name="+", help_text="The attempt on show."
     )
+    pause = models.CharField(max_length=10, choices=Pause, blank=True, default="")
+    step_count = models.PositiveIntegerField(default=0, help_text="Spares a query when there are no steps.")
     pinned = models.BooleanField(default=False)
     copied_from = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="copies")
     copy_key = models.UUIDField(
@@ -152,9 +160,8 @@ class Turn(models.Model):
             models.UniqueConstraint(fields=["account", "request_id"], name="one_turn_per_request"),
             models.UniqueConstraint(fields=["conversation", "seq"], name="one_turn_per_seq"),
             models.UniqueConstraint(
-                # A reminder's question is answered while the person's turn awaits their consent.
-                fields=["conversation", "initiator"],
-                condition=Q(status="answering"),
+                fields=["conversation"],
+                condition=Q(status="answering", pause=""),
                 name="one_answer_under_way",
             ),
         ]
