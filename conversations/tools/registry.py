@@ -1,0 +1,21 @@
+"""List the tools that a turn has. Every turn calls these functions, so they must be quick."""
+
+from collections.abc import Callable, Iterable
+
+from conversations.tools.base import Context, EngineCall, Tool
+
+TOOLS: list[Callable[[Context], Iterable[Tool]]] = [
+    # A line for each file. When the descriptions do not all fit the budget, the last are left out.
+]
+
+ENGINE_CALLS: list[Callable[[Context, bool], Iterable[EngineCall]]] = [
+    # Each is told whether the model is offered tools.
+]
+
+
+def tools_for(context: Context) -> list[Tool]:
+    return [tool for listing in TOOLS for tool in listing(context)]
+
+
+def engine_calls(context: Context, *, model_has_tools: bool) -> list[EngineCall]:
+    return [call for listing in ENGINE_CALLS for call in listing(context, model_has_tools)]
