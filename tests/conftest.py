@@ -9,6 +9,7 @@ import pytest
 
 pytest_plugins = [
     "tests.support.selection",
+    "tests.support.forking",
     "tests.support.in_process",
     "tests.support.processes",
     "tests.support.browser",

@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import sqlite3
-import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -13,12 +12,13 @@ from typing import Any
 import httpx
 import psycopg
 
+from tests.support import forking
 from tests.support.environment import BLANK, ROOT
 from tests.support.person import PASSWORD, Person, new_id
 from tests.support.services import free_port, listening
 from tests.support.waiting import until
 
-PIPPA = str(Path(sys.executable).with_name("pippa"))
+PIPPA = forking.PIPPA
 OWNER = "owner"
 MEMBERS = 200
 MEMBERS_PER_MODULE = 80
@@ -92,7 +92,7 @@ class Engine:
         """Another `pippa` process on the same data, which ends with this engine at the latest."""
         env = self.env | {name: str(value) for name, value in settings.items()}
         with (self.folder / "output.log").open("a") as log:
-            process = subprocess.Popen([PIPPA, *arguments], env=env, cwd=self.folder, stdout=log, stderr=log)
+            process = forking.Process([PIPPA, *arguments], env=env, cwd=self.folder, stdout=log, stderr=log)
         self._spawned.append(process)
         return process
 
@@ -148,7 +148,7 @@ class Engine:
 
     def _run(self, command, check, env=None, **options):
         env = self.env | (env or {})
-        done = subprocess.run(command, env=env, cwd=self.folder, capture_output=True, text=True, **options)
+        done = forking.run(command, env=env, cwd=self.folder, text=True, **options)
         assert not check or done.returncode == 0, done.stdout + done.stderr
         return done
 
