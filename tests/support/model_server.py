@@ -186,7 +186,7 @@ class _Handler(BaseHTTPRequestHandler):
         if path == "/api/ps":
             return {"models": [{"name": name, "model": name, "context_length": window} for name in names]}
         if path == "/api/show":
-            able = {"completion": True, "vision": sees, "tools": takes}
+            able = {"completion": True, "vision": sees, "tools": takes is not False}
             capabilities = None if sees is takes is None else [name for name in able if able[name]]
             trained = {"general.architecture": "llama", "llama.context_length": window}
             return {"model_info": trained, "capabilities": capabilities}

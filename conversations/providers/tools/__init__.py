@@ -1,0 +1,1 @@
+"""What every provider needs for tool calls: names, schemas and messages that all servers take."""
