@@ -21,6 +21,7 @@ from .base import (
     Text,
 )
 from .errors import ending
+from .tools import blocks as tool_blocks
 
 DEFAULT_URL = "https://api.anthropic.com"
 API_VERSION = "2023-06-01"
@@ -50,9 +51,11 @@ class AnthropicProvider(Provider):
 
     async def stream(self, request: Request) -> AsyncGenerator[Piece, None]:
         finish, prompt_tokens, reply_tokens = "", None, None
+        collector = tool_blocks.CallCollector()
         async with await self._open(request) as stream:
             async for event in events.server_sent(stream.response.aiter_bytes()):
                 yield Ping()
+                collector.feed(event)
                 match event:
                     case {"type": "message_start", "message": {"usage": dict(usage)}}:
                         prompt_tokens = sum(usage.get(count) or 0 for count in PROMPT_COUNTS)
@@ -63,6 +66,8 @@ class AnthropicProvider(Provider):
                     case {"type": "message_delta", "delta": {"stop_reason": str(finish)}}:
                         reply_tokens = (event.get("usage") or {}).get("output_tokens")
         if finish:
+            for call in collector.calls():
+                yield call
             yield ending(finish, prompt_tokens, reply_tokens)
 
     async def _open(self, request: Request) -> AsyncStream[object]:
@@ -70,6 +75,7 @@ class AnthropicProvider(Provider):
         return await self._client.post(
             "/v1/messages",
             body={"model": self.address.name, "max_tokens": request.max_tokens, "stream": True}
+            | _tools(request)
             | _prompt(request),
             options={"headers": self._headers},
             cast_to=object,
@@ -90,6 +96,13 @@ class AnthropicProvider(Provider):
         raise ProviderError(Problem.UNKNOWN_MODEL, "Anthropic has no embedding models.")
 
 
+def _tools(request: Request) -> dict[str, Any]:
+    if not request.tools:
+        return {}
+    choice = {} if request.may_call else {"tool_choice": {"type": "none"}}
+    return {"tools": [tool_blocks.described(tool) for tool in request.tools], **choice}
+
+
 def _prompt(request: Request) -> dict[str, Any]:
     """Build the prompt without blank messages: the API refuses them, and joins neighbours of one role."""
     system: list[dict[str, Any]] = []
@@ -98,6 +111,12 @@ def _prompt(request: Request) -> dict[str, Any]:
         blocks = _blocks(message)
         if message.role == "system":
             system += blocks
+        elif message.role == "tool":
+            # The results of parallel calls must share one message.
+            if messages[-1]["role"] == "assistant":
+                messages.append({"role": "user", "content": []})
+            result = {"type": "tool_result", "tool_use_id": message.call_id, "is_error": message.is_error}
+            messages[-1]["content"].append(result | {"content": blocks or [{"type": "text", "text": "-"}]})
         elif blocks:
             messages.append({"role": message.role, "content": blocks})
     # Writing the cache costs extra, and no background prompt is sent twice.
@@ -118,4 +137,4 @@ def _blocks(message: Message) -> list[dict[str, Any]]:
     ]
     if message.text.strip():
         blocks.append({"type": "text", "text": message.text})
-    return blocks
+    return tool_blocks.with_calls(blocks, message.calls)

@@ -9,9 +9,23 @@ from typing import Self
 
 from . import loop
 from .addresses import provider_at
-from .base import Address, Busy, End, Piece, Ping, Problem, Provider, ProviderError, Reasoning, Request, Text
+from .base import (
+    Address,
+    Busy,
+    End,
+    Piece,
+    Ping,
+    Problem,
+    Provider,
+    ProviderError,
+    Reasoning,
+    Request,
+    Text,
+    ToolCall,
+)
 from .cleaning import Cleaner
 from .errors import classified_errors
+from .tools.adapter import ToolAdapter
 
 PINGING_FACTOR = 5
 """A server that sends only pings, as during hidden reasoning, gets this many times the stall time-out."""
@@ -27,7 +41,9 @@ class Call:
         self, address: Address, request: Request, stall_seconds: float = 120, pause_seconds: float = 0
     ) -> None:
         self._address = address
-        self._request = request
+        self._tools = ToolAdapter(address, request)
+        self._request = self._tools.request()
+        self._calls: list[ToolCall] = []
         self._stall_seconds = stall_seconds
         self._pause_seconds = pause_seconds or stall_seconds
         self._has_output = False
@@ -58,18 +74,34 @@ class Call:
     async def _run(self, provider: Provider) -> None:
         try:
             with classified_errors(self._address):
-                end = await self._relay(provider)
+                end = await self._ask(provider)
+                calls = self._tools.received(self._calls, end.cut_off)
         except ProviderError as error:
             # A server that has begun to answer took the request, so a plainer one would not help.
             error.unknown_wording &= not self._has_output
             self._deliver(self._cleaner.flush(), error)
         else:
-            self._deliver([*self._cleaner.flush(), end])
+            self._deliver([*self._cleaner.flush(), *calls, end])
 
-    async def _relay(self, provider: Provider) -> End:
+    async def _ask(self, provider: Provider) -> End:
+        """Send the request, and once more with its earlier calls as text if they may be why it is refused.
+
+        Servers refuse a call that another model made, or whose signature no longer fits the prompt.
+        """
+        try:
+            with classified_errors(self._address):
+                return await self._relay(provider, self._request)
+        except ProviderError as error:
+            is_unexplained = error.unknown_wording and error.status in (400, 404, 422)
+            is_about_form = is_unexplained or error.problem is Problem.NO_SYSTEM_ROLE
+            if self._has_output or not (is_about_form and self._tools.has_calls):
+                raise
+        return await self._relay(provider, self._tools.request_in_words())
+
+    async def _relay(self, provider: Provider, request: Request) -> End:
         longest_pinging = PINGING_FACTOR * self._stall_seconds
         heard_at = time.monotonic()
-        async with aclosing(provider.stream(self._request)) as stream:
+        async with aclosing(provider.stream(request)) as stream:
             while True:
                 timeout = self._pause_seconds if self._has_output else self._stall_seconds
                 try:
@@ -88,6 +120,8 @@ class Call:
                         continue
                     case Busy():
                         self._deliver([piece])
+                    case ToolCall():
+                        self._calls.append(piece)
                     case Text() | Reasoning():
                         self._has_output = True
                         self._deliver(self._cleaner.feed(piece))

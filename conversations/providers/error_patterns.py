@@ -5,6 +5,8 @@ from .base import Problem
 # Statuses alone mislead: OpenAI is out of credit with a 429, Anthropic with a 400, and a server without
 # vision may say so with a 500. The first wording that matches wins.
 PROBLEMS = {
+    # The server could not parse the model's call. Its message quotes the call, which may hold any words.
+    Problem.BROKEN_STREAM: r"tool_use_failed|(error parsing|failed to parse) tool call",
     Problem.NO_CREDIT: r"insufficient[_ ](quota|credits|balance)|credit balance|billing_error|more credits",
     Problem.CONTENT_REFUSED: (
         r"content[_ ](filter|policy|management policy|exists risk)|(input|prompt) was flagged|was flagged for"
@@ -22,6 +24,13 @@ PROBLEMS = {
     Problem.REPLY_LIMIT_REFUSED: (
         r"max_(completion_)?tokens\W{0,3}(is too large|must be (less|at most|<=)|\d+ > \d+)"
         r"|range of max_tokens"
+    ),
+    Problem.NO_TOOLS: (
+        r"(not support|n't support|found that support|cannot use) \W?(tools?\b(?! choice)|function.?call)"
+        r"|\b(tools|tool.(use|calling|calls)|function.calling|functions)\W{0,3}(with \w+ )?(is |are )?"
+        r"(currently )?(not |un)(yet )?(supported|enabled|available|allowed)"
+        r"|(unsupported|unrecognized|unknown) (request )?(param|argument|field)\w*( supplied)?\W{1,3}"
+        r"tools\b(?![.\[])|enable-auto-tool-choice|tool choice requires|tools param requires"
     ),
     Problem.TOO_MANY_IMAGES: (
         r"too many (\w+ )?images|at most \d+ image|number of images.{0,20}exceeds|\d+ images, exceeding"
@@ -73,6 +82,6 @@ PROMPT_TOKENS = (
 REPLY_TOKENS = r"at most |equal to \W?|<= |\d > |\[1, ?"
 PICTURES = r"at most |max(?:imum)? (?:is |of )?|up to |\d > "
 
-WHOLE_FINISHES = r"stop|stop_sequence|end|end_turn|eos|eos_token|complete|completed"
+WHOLE_FINISHES = r"stop|stop_sequence|end|end_turn|eos|eos_token|complete|completed|tool_calls?|tool_use"
 CUT_FINISHES = r"length|max_tokens|max_output_tokens|model_context_window_exceeded"
 FILTERED_FINISHES = r"content_filter.*|refusal|safety|recitation|prohibited_content|blocklist|spii|sensitive"

@@ -17,7 +17,7 @@ from .base import Address, End, Problem, ProviderError
 from .cleaning import storable
 
 DETAIL_LENGTH = 400
-ECHOES = ("input", "flagged_input")
+ECHOES = ("input", "flagged_input", "failed_generation")
 """Fields in which a server quotes the request. The person's words must not be taken for the server's."""
 
 

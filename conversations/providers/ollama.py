@@ -25,6 +25,7 @@ from .base import (
     Text,
 )
 from .errors import ending
+from .tools import functions
 
 DEFAULT_URL = "http://127.0.0.1:11434"
 
@@ -46,17 +47,22 @@ class OllamaProvider(Provider):
     async def stream(self, request: Request) -> AsyncGenerator[Piece, None]:
         # Ollama may drop the images and answer as if there had been none.
         has_images = any(message.images for message in request.messages)
-        if has_images and _sees_images(await self._show()) is False:
+        if has_images and _is_able(await self._show(), "vision") is False:
             raise ProviderError(Problem.NO_IMAGES, f"{self.address.name} has no vision.")
+        names = {call.id: call.name for message in request.messages for call in message.calls}
         body = {
             "model": self.address.name,
-            "messages": [_message(message) for message in request.messages],
+            "messages": [_message(message, names) for message in request.messages],
             "options": {"num_ctx": request.window, "num_predict": request.max_tokens},
             "stream": True,
             "truncate": False,
             "shift": False,
         }
+        # Ollama has no `tool_choice`.
+        if request.tools and request.may_call:
+            body["tools"] = [functions.described(tool) for tool in request.tools]
         part: dict[str, Any] = {}
+        collector = functions.CallCollector()
         async with self._client.stream("POST", "/api/chat", json=body) as response:
             if not response.is_success:
                 await response.aread()
@@ -65,12 +71,14 @@ class OllamaProvider(Provider):
                 yield Ping()
                 if line.strip():
                     part = events.parsed(line)
-                    message = part.get("message") or {}
+                    collector.feed(message := part.get("message") or {})
                     if message.get("thinking"):
                         yield Reasoning(message["thinking"])
                     if message.get("content"):
                         yield Text(message["content"])
         if part.get("done"):
+            for call in collector.calls():
+                yield call
             yield ending(
                 part.get("done_reason") or "stop", part.get("prompt_eval_count"), part.get("eval_count")
             )
@@ -81,7 +89,9 @@ class OllamaProvider(Provider):
             window = _trained_window(model)
         else:
             window = await self._loaded_window() or _window_to_load(model)
-        return Abilities(window=window, sees_images=_sees_images(model))
+        return Abilities(
+            window=window, sees_images=_is_able(model, "vision"), takes_tools=_is_able(model, "tools")
+        )
 
     def _runs_in_the_cloud(self, model: dict[str, Any]) -> bool:
         """Return whether the model takes none of this machine's memory, whatever its window."""
@@ -113,13 +123,17 @@ class OllamaProvider(Provider):
         return dict(response.raise_for_status().json())
 
 
-def _message(message: Message) -> dict[str, Any]:
+def _message(message: Message, tool_names: dict[str, str]) -> dict[str, Any]:
     images = {"images": [image.base64 for image in message.images]} if message.images else {}
-    return {"role": message.role, "content": message.text, **images}
+    if message.role == "tool":
+        call = {"tool_call_id": message.call_id, "tool_name": tool_names[message.call_id]}
+        return {"role": "tool", "content": functions.result_text(message), **call, **images}
+    calls = functions.call_fields(message, parse_arguments=True)
+    return {"role": message.role, "content": message.text, **calls, **images}
 
 
-def _sees_images(model: dict[str, Any]) -> bool | None:
-    return "vision" in model["capabilities"] if model.get("capabilities") else None
+def _is_able(model: dict[str, Any], capability: str) -> bool | None:
+    return capability in model["capabilities"] if model.get("capabilities") else None
 
 
 def _trained_window(model: dict[str, Any]) -> int | None:

@@ -20,6 +20,7 @@ from .base import (
     CONNECT_SECONDS,
     Abilities,
     Address,
+    Image,
     Message,
     Piece,
     Ping,
@@ -31,11 +32,16 @@ from .base import (
     Text,
 )
 from .errors import ending
+from .tools import functions
 
 DEFAULT_URL = "https://api.openai.com/v1"
 
 # What vLLM, OpenRouter, Groq and Mistral call the window in their lists of models.
 WINDOW_FIELDS = ("max_model_len", "context_length", "context_window", "max_context_length")
+
+AFTER_RESULTS = Message("assistant", "I have the result.")
+"""Mistral refuses a user message straight after a tool's."""
+PICTURES_CAPTION = "[Not from the person. These pictures are part of the tool's result.]"
 
 
 class Client(AsyncOpenAI):
@@ -70,6 +76,7 @@ class OpenAIProvider(Provider):
     async def stream(self, request: Request) -> AsyncGenerator[Piece, None]:
         finish, done = "", False
         usage: dict[str, int] = {}
+        collector = functions.CallCollector()
         async with await self._open(request) as stream:
             async for chunk in events.server_sent(stream.response.aiter_bytes()):
                 if done := events.DONE in chunk:
@@ -78,10 +85,13 @@ class OpenAIProvider(Provider):
                 usage = chunk.get("usage") or usage
                 for choice in chunk.get("choices") or ():
                     finish = choice.get("finish_reason") or finish
-                    for piece in _pieces(choice.get("delta") or {}):
+                    collector.feed(delta := choice.get("delta") or {})
+                    for piece in _pieces(delta):
                         yield piece
         # Some servers give no reason, and mark the end with `[DONE]` alone.
         if finish or done:
+            for call in collector.calls():
+                yield call
             yield ending(finish or "stop", usage.get("prompt_tokens"), usage.get("completion_tokens"))
 
     async def _open(self, request: Request) -> AsyncStream[object]:
@@ -101,10 +111,11 @@ class OpenAIProvider(Provider):
             "/chat/completions",
             body={
                 "model": self.address.name,
-                "messages": [_message(message) for message in request.messages],
+                "messages": list(_messages(request.messages)),
                 limit_field: request.max_tokens,
                 "stream": True,
                 **({"stream_options": {"include_usage": True}} if request.options else {}),
+                **_tools(request),
             },
             options=self._options,
             cast_to=object,
@@ -127,6 +138,7 @@ class OpenAIProvider(Provider):
             window=next(filter(None, windows), None),
             max_reply_tokens=(model.get("top_provider") or {}).get("max_completion_tokens"),
             sees_images="image" in inputs if inputs else None,
+            takes_tools=_takes_tools(model),
         )
 
     async def _window_served_by_ollama(self) -> int | None:
@@ -158,9 +170,43 @@ class OpenAIProvider(Provider):
         return [item["embedding"] for item in sorted(answer["data"], key=lambda item: item.get("index", 0))]
 
 
+def _takes_tools(model: dict[str, Any]) -> bool | None:
+    """Read what OpenRouter or Mistral says in its list of models."""
+    match model:
+        case {"supported_parameters": [_, *_] as parameters}:
+            return "tools" in parameters
+        case {"capabilities": {"function_calling": bool(takes)}}:
+            return takes
+    return None
+
+
+def _tools(request: Request) -> dict[str, Any]:
+    if not request.tools:
+        return {}
+    choice = {} if request.may_call else {"tool_choice": "none"}
+    return {"tools": [functions.described(tool) for tool in request.tools], **choice}
+
+
+def _messages(messages: Sequence[Message]) -> Iterator[dict[str, Any]]:
+    """Yield the messages. A result can hold only text, so its pictures follow in a user message."""
+    pictures: tuple[Image, ...] = ()
+    for message, following in zip(messages, [*messages[1:], None], strict=True):
+        if message.role != "tool":
+            yield _message(message)
+            continue
+        yield {"role": "tool", "tool_call_id": message.call_id, "content": functions.result_text(message)}
+        pictures += message.images
+        next_role = following.role if following else None
+        if pictures and next_role != "tool":
+            yield from map(_message, [AFTER_RESULTS, Message("user", PICTURES_CAPTION, pictures)])
+            pictures = ()
+        if next_role == "user":
+            yield _message(AFTER_RESULTS)
+
+
 def _message(message: Message) -> dict[str, Any]:
     if not message.images:
-        return {"role": message.role, "content": message.text}
+        return {"role": message.role, "content": message.text, **functions.call_fields(message)}
     images = [
         {"type": "image_url", "image_url": {"url": f"data:{image.content_type};base64,{image.base64}"}}
         for image in message.images

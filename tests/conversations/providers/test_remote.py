@@ -202,7 +202,7 @@ def test_a_model_without_vision_says_so(model, address):
 
 def test_abilities_are_asked_for_once(model, address):
     model.declared_window, model.sees_images = 32_000, True
-    assert abilities(address) == Abilities(window=32_000, sees_images=True)
+    assert (abilities(address).window, abilities(address).sees_images) == (32_000, True)
     model.declared_window = 1
     assert abilities(address).window == 32_000
 
