@@ -81,8 +81,9 @@ def get(
     max_bytes: int = MAX_BYTES,
     seconds: float = SECONDS,
     trusted: bool = False,
+    follow_redirects: bool = True,
 ) -> Response:
-    """Fetch an address, following redirects. Any status is returned, not raised.
+    """Fetch an address. Any status is returned, not raised.
 
     `headers` go only to the first host, since they may hold a key. `trusted` says that the owner configured
     this address, so its own host and port may be private.
@@ -92,7 +93,7 @@ def get(
     for _ in range(MAX_REDIRECTS + 1):
         same_origin = (target.scheme, _endpoint(target)) == (first.scheme, _endpoint(first))
         response = _request(backend, "GET", target, headers if same_origin else None, None, max_bytes)
-        if not _redirects(response.status, response.headers):
+        if not (follow_redirects and _redirects(response.status, response.headers)):
             return response
         target = parse(response.headers["Location"], base=target)
     raise GuardError(Reason.REDIRECTS)
