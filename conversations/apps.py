@@ -13,3 +13,4 @@ class ConversationsConfig(AppConfig):
         from conversations.llm import checks  # noqa: F401
         from conversations.memory import receivers  # noqa: F401
         from conversations.recall.index import indexer  # noqa: F401
+        from conversations.tools.web import config  # noqa: F401

@@ -29,6 +29,8 @@ PIPPA_REPLY_TOKENS = environment.number("PIPPA_REPLY_TOKENS", 0, least=16)
 PIPPA_STALL_SECONDS = environment.number("PIPPA_STALL_SECONDS", 60)
 PIPPA_LEASE_SECONDS = environment.number("PIPPA_LEASE_SECONDS", 15, least=2)
 PIPPA_WORKER_THREADS = environment.number("PIPPA_WORKER_THREADS", 64)
+PIPPA_SEARCH = environment.text("PIPPA_SEARCH")
+PIPPA_SEARCH_KEY = environment.text("PIPPA_SEARCH_KEY")
 PIPPA_PRIVATE_HOSTS = environment.endpoints("PIPPA_PRIVATE_HOSTS")
 REDIS_URL = environment.redis_url()
 

@@ -6,6 +6,7 @@ from conversations.models.facts import Fact, FactReading, FactSource, FactTerm
 from conversations.models.log import Attachment, Conversation, Enclosure, LogHead, PartKind, Reply, Turn
 from conversations.models.reminders import Reminder
 from conversations.models.steps import Step
+from conversations.models.web import WebSettings
 from conversations.models.work import Job, ModelSettings, WorkerBeat
 
 __all__ = [
@@ -28,5 +29,6 @@ __all__ = [
     "Step",
     "Summary",
     "Turn",
+    "WebSettings",
     "WorkerBeat",
 ]

@@ -137,6 +137,7 @@ class Turn(models.Model):
     )
     pause = models.CharField(max_length=10, choices=Pause, blank=True, default="")
     step_count = models.PositiveIntegerField(default=0, help_text="Spares a query when there are no steps.")
+    search_web = models.BooleanField(default=False, help_text="It was sent with “Search the web” on.")
     pinned = models.BooleanField(default=False)
     copied_from = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="copies")
     copy_key = models.UUIDField(

@@ -3,7 +3,7 @@
 from django.urls import include, path
 
 import pippa.base.api.parsing  # noqa: F401  Registers the `id` converter.
-from pippa.preferences import api, devices, household, personal
+from pippa.preferences import api, devices, household, personal, tools
 
 urlpatterns = [
     path("api/account", api.OwnAccount.as_view()),
@@ -15,6 +15,9 @@ urlpatterns = [
     path("settings/devices/<id:device_id>/rename", devices.rename, name="settings-device-rename"),
     path("settings/devices/<id:device_id>/revoke", devices.revoke, name="settings-device-revoke"),
     path("settings/model/", include("pippa.preferences.model_urls")),
+    path("settings/tools/", tools.page, name="settings-tools"),
+    path("settings/tools/web", tools.save_web, name="settings-web"),
+    path("settings/tools/web/test", tools.test_web, name="settings-web-test"),
     path("settings/household/", household.page, name="settings-household"),
     path("settings/household/invite", household.invite, name="settings-invite"),
     path("settings/household/withdraw", household.withdraw, name="settings-withdraw"),
