@@ -5,6 +5,7 @@ which changes the world, and `notes__read_notes`, which is marked read-only.
 """
 
 import json
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -29,6 +30,29 @@ READ_NOTES = {
 def write_config(path, **entries):
     path.write_text(json.dumps({"mcpServers": entries}))
     return str(path)
+
+
+def choose(engine, name, *, always=(), trusted=False, members=()):
+    """Save the owner's choices in a started engine. `always` holds names such as `notes__send_note`."""
+    engine.shell(f"""
+from conversations.tools.mcp import listings, policies, servers
+from pippa.accounts.models import Account
+
+[server] = [server for server in servers.configured() if server.name == {name!r}]
+tools = {{tool.name: tool for tool in listings.stored([server])[server.name].tools}}
+consents = [(tools[name], "always") for name in {always!r}]
+members = Account.objects.filter(username__in={members!r})
+policies.save(server, trusted={trusted!r}, members=members, consents=consents)
+""")
+
+
+def is_running(pid):
+    """A process that has ended counts as gone even while nothing has reaped it, as in a container."""
+    try:
+        os.kill(pid, 0)
+        return sys.platform != "linux" or ") Z " not in Path(f"/proc/{pid}/stat").read_text()
+    except (ProcessLookupError, FileNotFoundError):
+        return False
 
 
 class McpServer:
