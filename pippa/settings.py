@@ -26,6 +26,7 @@ PIPPA_SUMMARY_MODEL = environment.text("PIPPA_SUMMARY_MODEL")
 PIPPA_EMBEDDINGS = environment.text("PIPPA_EMBEDDINGS")
 PIPPA_CONTEXT_TOKENS = environment.number("PIPPA_CONTEXT_TOKENS", 0, least=512)
 PIPPA_REPLY_TOKENS = environment.number("PIPPA_REPLY_TOKENS", 0, least=16)
+PIPPA_MCP_CONFIG = environment.text("PIPPA_MCP_CONFIG")
 PIPPA_STALL_SECONDS = environment.number("PIPPA_STALL_SECONDS", 60)
 PIPPA_LEASE_SECONDS = environment.number("PIPPA_LEASE_SECONDS", 15, least=2)
 PIPPA_WORKER_THREADS = environment.number("PIPPA_WORKER_THREADS", 64)
@@ -47,6 +48,7 @@ INSTALLED_APPS = [
     "conversations",
     "conversations.archive",
     "conversations.recall",
+    "conversations.tools.mcp",
     "pippa.accounts",
     "pippa.operations",
     "pippa.cli",
@@ -217,5 +219,8 @@ LOGGING = {
         "django.security.DisallowedHost": {"level": "CRITICAL"},
         # While PostgreSQL is down the pool would warn dozens of times a second. Pippa logs it instead.
         "psycopg.pool": {"level": "ERROR"},
+        # The MCP SDK's two loggers quote what servers send, which may hold keys and people's words.
+        "mcp": {"level": "CRITICAL"},
+        "client": {"level": "CRITICAL"},
     },
 }

@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 from conversations.attachments import notices, readers
 from conversations.attachments.readers import Found, Problem
@@ -47,7 +48,12 @@ def read_attachment(attachment_id: int) -> bool:
 
 
 def _extract(attachment: Attachment) -> Found:
-    paths = files.path(attachment.file_key), files.picture_path(attachment.file_key)
+    return extract(files.path(attachment.file_key), files.picture_path(attachment.file_key))
+
+
+def extract(path: Path, picture_path: Path) -> Found:
+    """Read a file in a subprocess. If it is a picture, write its JPEG for models to `picture_path`."""
+    paths = path, picture_path
     # -P keeps the working directory, which could hold anything, off the import path.
     done = subprocess.run([sys.executable, "-P", "-m", readers.__name__, *paths], capture_output=True)
     if done.returncode > 0:

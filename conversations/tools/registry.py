@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterable
 
 from conversations.tools.base import Context, EngineCall, Tool
+from conversations.tools.mcp import tools as mcp
 
 TOOLS: list[Callable[[Context], Iterable[Tool]]] = [
     # A line for each file. When the descriptions do not all fit the budget, the last are left out.
+    mcp.tools,
 ]
 
 ENGINE_CALLS: list[Callable[[Context, bool], Iterable[EngineCall]]] = [

@@ -14,6 +14,7 @@ from conversations.llm import selection
 from conversations.log import scrubbing
 from conversations.log.attachments import sweep_attachments
 from conversations.recall.index import embeddings
+from conversations.tools.mcp import listings
 from conversations.workers import dispatch, health, jobs
 from conversations.workers.lifecycle import every, stopping
 from pippa import tasks
@@ -50,10 +51,12 @@ class Worker:
         # On a full disk, Pippa must still start and be read.
         with suppress(*DATABASE_TROUBLE):
             jobs.retry_failed()
+            listings.prepare()
         providers.prepare(selection.default_model())
         release_connection()
         threading.Thread(target=celery.start, name="celery", daemon=True).start()
         every(SWEEP_SECONDS, self._sweep)
+        every(SWEEP_SECONDS, listings.refresh)
         every(HOUSEKEEPING_SECONDS, sweep_attachments)
         every(HOUSEKEEPING_SECONDS, embeddings.catch_up)
         every(health.HEARTBEAT_INTERVAL.total_seconds(), lambda: health.record_heartbeat(self.name))

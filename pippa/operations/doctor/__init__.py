@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from conversations.llm.config import effective_config
-from pippa.operations.doctor import configuration, engine, model, storage, web
+from pippa.operations.doctor import configuration, engine, mcp, model, storage, web
 from pippa.operations.doctor.findings import Finding, Level
 
 __all__ = ["Finding", "Level", "examine"]
@@ -29,6 +29,7 @@ def examine() -> Iterator[Finding]:
     if _no_problems(given) and (readable or effective_config().environment.model):
         yield from model.models(has_database=readable)
     yield from web.search(has_database=readable)
+    yield from mcp.mcp_servers(has_database=readable)
 
 
 def _no_problems(findings: list[Finding]) -> bool:
