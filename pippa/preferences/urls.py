@@ -16,6 +16,7 @@ urlpatterns = [
     path("settings/devices/<id:device_id>/revoke", devices.revoke, name="settings-device-revoke"),
     path("settings/model/", include("pippa.preferences.model_urls")),
     path("settings/tools/", tools.page, name="settings-tools"),
+    path("settings/tools/mcp/", include("pippa.preferences.mcp")),
     path("settings/tools/web", tools.save_web, name="settings-web"),
     path("settings/tools/web/test", tools.test_web, name="settings-web-test"),
     path("settings/household/", household.page, name="settings-household"),
