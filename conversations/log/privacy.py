@@ -1,0 +1,94 @@
+"""Set and clear the mark on conversations that are held with a private connection.
+
+A private conversation always names its model, so that it never follows the default to another connection.
+"""
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from conversations.llm import selection
+from conversations.llm.config import effective_config
+from conversations.log import signals
+from conversations.log.writing import Write, writing
+from conversations.models import Conversation
+from conversations.providers import Address
+from conversations.workers import jobs
+from pippa.accounts.models import Account
+from pippa.errors import Conflict
+
+
+def follow_model(write: Write, conversation: Conversation) -> None:
+    """Mark the conversation if the model that would answer in it is private."""
+    config = effective_config()
+    if conversation.private or not any(each.private for each in config.connections.values()):
+        return
+    if config.is_private(model := selection.answering_model(conversation)):
+        write.change(conversation, model=str(model))
+        mark(write, conversation)
+
+
+def mark(write: Write, conversation: Conversation) -> None:
+    _mark(write, Conversation.objects.filter(pk=conversation.pk))
+    conversation.private = True
+
+
+def follow_connections() -> None:
+    """Mark every account's conversations whose models are private. Call it in the change's transaction."""
+    config = effective_config()
+    for account_id in Account.objects.order_by("pk").values_list("pk", flat=True):
+        with writing(account_id) as write:
+            unmarked = Conversation.objects.filter(account=account_id, private=False).exclude(
+                state=Conversation.State.DELETED
+            )
+            for named in set(unmarked.values_list("model", flat=True)):
+                model = config.locate(named) or config.answering_model.value
+                if config.is_private(model):
+                    unmarked.filter(model=named).update(model=str(model))
+                    _mark(write, unmarked.filter(model=str(model)))
+
+
+def move(write: Write, conversation: Conversation, model: str, *, confirmed: bool) -> None:
+    """Give the conversation another model. A private one leaves its connection only if that is confirmed."""
+    config = effective_config()
+    target = config.locate(model) or config.answering_model.value
+    stays_private = conversation.private and config.is_private(target)
+    is_same_connection = target.connection == Address.named(conversation.model).connection
+    if conversation.private and not (confirmed or (stays_private and is_same_connection)):
+        raise _needs_confirmation(target, stays_private)
+    write.change(conversation, model=str(target) if stays_private else model)
+    if conversation.private:
+        jobs.retry_failed()
+    if conversation.private and not stays_private:
+        write.change(conversation, private=False)
+        # An answer under way may be drawing on other private conversations.
+        write.withdraw()
+        signals.made_public.send(Conversation, write=write, conversation=conversation)
+    follow_model(write, conversation)
+
+
+def drop_model(conversation: Conversation) -> bool:
+    """Return a conversation to the default model unless it is private, and say whether that was done."""
+    with writing(conversation.account_id) as write:
+        conversation.refresh_from_db(fields=["private"])
+        if conversation.private:
+            return False
+        move(write, conversation, "", confirmed=False)
+        return True
+
+
+def _mark(write: Write, conversations: QuerySet[Conversation]) -> None:
+    if conversations.filter(private=False).update(private=True, revision=write.revision):
+        write.withdraw()
+        signals.made_private.send(Conversation, write=write)
+
+
+def _needs_confirmation(target: Address, stays_private: bool) -> Conflict:
+    question = (
+        _("This conversation is private. Send all of it to %(model)s, on another private connection?")
+        if stays_private
+        else _(
+            "This conversation is private, and %(model)s is not. Send it all of this conversation, with "
+            "whatever Pippa has repeated here from other private ones? It will stop being private."
+        )
+    )
+    return Conflict("confirmation_required", question % {"model": target})
