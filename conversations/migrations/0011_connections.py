@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("conversations", "0009_steps"),
+        ("conversations", "0010_web"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
