@@ -21,7 +21,7 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
         model = Conversation
         fields = read_only_fields = (
             *("id", "title", "origin_surface", "turn_count", "created_at", "updated_at"),
-            *("starred", "archived", "kept_apart", "model", "family", "fork_of", "deleted"),
+            *("starred", "archived", "kept_apart", "private", "model", "family", "fork_of", "deleted"),
         )
 
     def get_deleted(self, conversation: Conversation) -> bool:

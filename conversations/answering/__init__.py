@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from conversations.answering.reply_writer import ReplyWriter
 from conversations.answering.turn import answer
+from conversations.llm.privacy import NoPrivateModel
 from conversations.log import attempts
 from conversations.memory import compaction
 from conversations.models import Conversation
@@ -38,6 +39,8 @@ def _answer_or_fail(writer: ReplyWriter) -> None:
         answer(writer)
     except Stopping:
         attempts.requeue(writer.reply)
+    except NoPrivateModel as refusal:
+        attempts.fail(writer.reply, refusal.code)
     except (attempts.Superseded, *DATABASE_TROUBLE):
         # After database trouble the lease runs out, and the sweeper queues the turn again.
         raise

@@ -6,7 +6,7 @@ from conversations.answering.reply_writer import ReplyWriter
 from conversations.memory import document_job
 from conversations.memory.document_stand_ins import StandIn
 from conversations.memory.prompt import Prompt
-from conversations.models import Attachment, Job, PartKind
+from conversations.models import Attachment, Conversation, Job, PartKind, Turn
 from conversations.workers import jobs
 
 WAIT_SECONDS = 30
@@ -27,7 +27,7 @@ def summarise(writer: ReplyWriter, built: Prompt, *, may_wait: bool) -> bool:
         for each in built.stand_ins
         if may_wait and each.is_behind and (each.seq == turn.seq or each.document._state.adding)
     }
-    awaited &= set(document_job.request(turn.account_id, built.documents))
+    awaited &= set(document_job.request(turn.conversation, built.documents))
     if awaited:
         _wait(writer, awaited)
     return bool(awaited)
@@ -50,7 +50,7 @@ def _wait(writer: ReplyWriter, attachment_ids: set[int]) -> None:
     writer.note_progress()
 
 
-def notices(built: Prompt, question_seq: int) -> list[str]:
+def notices(built: Prompt, turn: Turn) -> list[str]:
     """Return the codes of what she has not read of the files that the question may be about."""
     recalled = {
         part.first_seq
@@ -58,19 +58,19 @@ def notices(built: Prompt, question_seq: int) -> list[str]:
         if part.kind is PartKind.RECALLED and "source" not in part.origin
     }
     codes = (
-        _notice(each)
+        _notice(each, turn.conversation)
         for each in built.stand_ins
-        if question_seq - each.seq <= TURNS_WITH_NOTICE or each.seq in recalled
+        if turn.seq - each.seq <= TURNS_WITH_NOTICE or each.seq in recalled
     )
     return [code for code in dict.fromkeys(codes) if code]
 
 
-def _notice(stand_in: StandIn) -> str:
+def _notice(stand_in: StandIn, conversation: Conversation) -> str:
     document = stand_in.document
     if document.rows:
         return "table_sampled"
     if stand_in.summarised == document.length:
         return "file_refused" if document.refused else ""
-    if not document_job.can_summarise():
+    if not document_job.can_summarise(conversation):
         return "file_needs_model"
     return "file_not_ready" if stand_in.is_behind else "file_rest_unread"

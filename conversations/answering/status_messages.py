@@ -3,6 +3,7 @@
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
+from conversations.llm.privacy import NoPrivateModel
 from conversations.providers import Problem
 
 _ACTIVITIES = {
@@ -52,6 +53,10 @@ _FAILURES: dict[str, StrOrPromise] = {
         "The model's provider refused this message. I'll leave it out from here on, so we can keep talking."
     ),
     **dict.fromkeys(_REFUSALS, _("The model's provider refused this request. The admin shows its reason.")),
+    NoPrivateModel.CODE: _(
+        "This conversation is private, and its model is gone or isn't private any more, so I sent nothing. "
+        "Choose a model for it, then try again."
+    ),
     "empty_answer": _("The model finished without saying anything. Try again."),
     "no_room_to_answer": _("The model used all its room thinking. Try again, or raise PIPPA_REPLY_TOKENS."),
     "worker_lost": _("I was interrupted every time I tried to answer this. The engine's log may say why."),

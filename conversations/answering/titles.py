@@ -1,7 +1,7 @@
 """Generate a conversation's title from its first question."""
 
 from conversations.llm import budget as budgets
-from conversations.llm import completion, selection, tokens
+from conversations.llm import completion, tokens
 from conversations.llm.erasure_watch import Erased, ErasureWatch
 from conversations.log.conversations import offer_title
 from conversations.models import Conversation, Turn
@@ -25,17 +25,17 @@ def write_title(conversation_id: int) -> bool:
         return False
     opening = turn.text.strip() or ", ".join(attachment.name for attachment in turn.attachments)
     try:
-        title = _from_model(opening, watch) or opening
+        title = _from_model(untitled, opening, watch) or opening
     except Erased:
         return True
     offer_title(turn, one_line(title, LONGEST))
     return False
 
 
-def _from_model(opening: str, watch: ErasureWatch) -> str:
-    budget = budgets.for_model(selection.summary_model())
-    question = tokens.excerpts(opening, min(budget.total // 2, 400))
+def _from_model(conversation: Conversation, opening: str, watch: ErasureWatch) -> str:
     try:
+        budget = budgets.for_summaries(conversation)
+        question = tokens.excerpts(opening, min(budget.total // 2, 400))
         response = completion.ask(
             budget, INSTRUCTIONS, REQUEST.format(question=question), expected=16, watch=watch
         )

@@ -7,19 +7,20 @@ from contextlib import suppress
 
 from django.conf import settings
 
-from conversations import log
 from conversations.answering import long_documents, without_history
 from conversations.answering.reply_writer import BATCH_SECONDS, ReplyWriter
 from conversations.llm import budget as budgets
 from conversations.llm import selection, tokens
 from conversations.llm.budget import Budget
 from conversations.llm.erasure_watch import Erased, ErasureWatch
+from conversations.llm.outgoing import Call
+from conversations.llm.privacy import NoPrivateModel
 from conversations.llm.recovery import Recovery
-from conversations.log import attempts
+from conversations.log import attempts, privacy
 from conversations.memory import prompt
 from conversations.memory.prompt import Prompt
 from conversations.models import Attachment, PartKind, Reply, Turn
-from conversations.providers import Busy, Call, End, Problem, ProviderError, Reasoning, Text, WasReasoning
+from conversations.providers import Busy, End, Problem, ProviderError, Reasoning, Text, WasReasoning
 from conversations.workers import jobs
 
 RETRY_PAUSES = (1, 2, 4)
@@ -86,15 +87,15 @@ def _wait_for_attachments(writer: ReplyWriter) -> list[str]:
 
 
 def _drop_missing_model(writer: ReplyWriter) -> list[str]:
-    """Return the conversation to the default model if its own is no longer available."""
+    """Return the conversation to the default model if its own is gone. A private one never falls back."""
     conversation = writer.reply.turn.conversation
     if not conversation.model:
         return []
     with attempts.renewing_lease(writer.reply):
         if not selection.model_is_gone(conversation):
             return []
-    log.update_conversation(conversation.account, conversation.public_id, model="")
-    conversation.model = ""
+    if not privacy.drop_model(conversation):
+        raise NoPrivateModel
     return ["model_replaced"]
 
 
@@ -114,7 +115,7 @@ def _build(reply: Reply, builder: Builder, budget: Budget) -> Prompt:
         watch = ErasureWatch(reply.turn.account_id)
         if not attempts.is_current(reply):
             raise attempts.Superseded
-        reply.turn.conversation.refresh_from_db(fields=["title", "kept_apart"])
+        reply.turn.conversation.refresh_from_db(fields=["title", "kept_apart", "private"])
         built = builder(reply.turn, budget)
         with suppress(Erased):
             watch.check()
@@ -125,8 +126,9 @@ def _stream(writer: ReplyWriter, built: Prompt) -> End:
     budget, stall = built.budget, settings.PIPPA_STALL_SECONDS
     characters_left = budget.reply * MOST_CHARACTERS_PER_TOKEN
     origin = {"model": str(budget.address), "context": built.describe()}
+    request, whose = budget.request(built.messages), built.origin(writer.reply.turn.conversation)
     # Loading a model and reading a long prompt are slow, so the first word is given longer.
-    with Call(budget.address, budget.request(built.messages), 3 * stall, pause_seconds=stall) as call:
+    with Call(budget.address, request, 3 * stall, pause_seconds=stall, origin=whose) as call:
         uses_memory = any(part.kind is not PartKind.VERBATIM for part in built.parts)
         writer.say("remembering" if uses_memory else "thinking", "", **origin)
         while characters_left > 0:
@@ -187,7 +189,7 @@ def _finish(writer: ReplyWriter, built: Prompt, end: End, notices: list[str]) ->
     if not writer.has_answer:
         attempts.fail(writer.reply, "no_room_to_answer" if end.cut_off else "empty_answer")
         return
-    unread = long_documents.notices(built, writer.reply.turn.seq)
+    unread = long_documents.notices(built, writer.reply.turn)
     attempts.finish(
         writer.reply,
         model=end.model or str(built.budget.address),

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from conversations import limits, log, reading
-from conversations.llm import selection
+from conversations.llm import offers, selection
 from conversations.log.conversations import check_model
 from conversations.serializers import ConversationSerializer
 from pippa.accounts.authentication import account_of, surface_of
@@ -31,6 +31,9 @@ class ConversationChangeSerializer(serializers.Serializer[Any]):
     kept_apart = serializers.BooleanField(required=False, help_text="One value for a whole family of forks.")
     model = TextField(
         max_length=200, required=False, help_text="One of /api/models, or empty for the default."
+    )
+    confirm = serializers.BooleanField(
+        required=False, help_text="The person agrees that `model` takes a private one off its connection."
     )
 
 
@@ -68,9 +71,20 @@ class PageSerializer(serializers.Serializer[reading.Page]):
     next = serializers.CharField(allow_null=True)
 
 
+class OfferSerializer(serializers.Serializer[offers.Offer]):
+    id = serializers.CharField()
+    name = serializers.CharField()
+    connection = serializers.CharField()
+    private = serializers.BooleanField()
+
+
 class ModelsSerializer(serializers.Serializer[Any]):
     results = serializers.ListField(child=serializers.CharField(), help_text="The default comes first.")
     built_in = serializers.BooleanField()
+    models = OfferSerializer(many=True, help_text="The same models, each with its connection.")
+    unlisted = serializers.ListField(
+        child=serializers.CharField(), help_text="The connections that gave no list of models just now."
+    )
 
 
 class Conversations(APIView):
@@ -85,15 +99,17 @@ class Conversations(APIView):
     @extend_schema(
         request=NewConversationSerializer,
         responses={200: ConversationSerializer, 201: ConversationSerializer},
-        extensions=refusals("conversation_deleted", "conversation_not_found"),
+        extensions=refusals("conversation_deleted", "conversation_not_found", "confirmation_required"),
     )
     def post(self, request: Request) -> Response:
         """Start a conversation, or a fork of one. The same id again changes nothing."""
         account, body = account_of(request), parsed(NewConversationSerializer, request.data)
         public_id, fork_of = body.pop("id"), body.pop("fork_of", None) or {}
+        if body.pop("confirm", False) and fork_of:
+            fork_of["confirm"] = True
         # A repeat succeeds even if its model has been withdrawn since.
         if "model" in body and not account.conversations.filter(public_id=public_id).exists():
-            check_model(body["model"])
+            check_model(account, body["model"])
         fields = {"origin_surface": surface_of(request), **body, "title": body.get("title") or ""}
         start = log.fork_conversation if fork_of else log.create_conversation
         conversation, created = start(account, public_id, **fields, **fork_of)
@@ -108,7 +124,11 @@ class OneConversation(APIView):
             ConversationSerializer(reading.conversation(account_of(request), conversation_id)).data
         )
 
-    @extend_schema(request=ConversationChangeSerializer, responses=ConversationSerializer)
+    @extend_schema(
+        request=ConversationChangeSerializer,
+        responses=ConversationSerializer,
+        extensions=refusals("confirmation_required"),
+    )
     def patch(self, request: Request, conversation_id: UUID) -> Response:
         """Change only the fields that are sent."""
         changes = parsed(ConversationChangeSerializer, request.data)
@@ -142,10 +162,9 @@ class GivenTitles(APIView):
 class Models(APIView):
     @extend_schema(responses=ModelsSerializer)
     def get(self, request: Request) -> Response:
-        """The models that a conversation can switch among."""
+        """The models that a conversation can switch among, from every connection."""
+        offered = offers.for_account(account_of(request))
+        built_in = selection.is_built_in(selection.default_model())
         return Response(
-            {
-                "results": selection.offered_models(),
-                "built_in": selection.is_built_in(selection.default_model()),
-            }
+            ModelsSerializer({"results": offered.ids, "built_in": built_in, **vars(offered)}).data
         )

@@ -1,16 +1,22 @@
 """The job that has the summary model read an account's waiting messages for facts, a batch at a time."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from uuid import UUID
 
-from conversations.facts import backlog, history, instructions, listing, noting, proposals, related
+from django.db.models import QuerySet
+
+from conversations.facts import backlog, instructions, listing, noting, proposals, related
 from conversations.facts.proposals import Proposal
 from conversations.llm import budget as budgets
 from conversations.llm import completion, selection, tokens
 from conversations.llm.budget import Budget
+from conversations.llm.config import Role
 from conversations.llm.erasure_watch import Erased, ErasureWatch
+from conversations.llm.privacy import NoPrivateModel, Origin
 from conversations.log.writing import writing
-from conversations.models import Fact, Turn
+from conversations.models import Conversation, Fact, FactReading, Turn
+from conversations.providers import Address
 from conversations.recall.languages import english, korean, words
 from conversations.workers.jobs import RetryLater
 from pippa.accounts.models import Account
@@ -31,31 +37,67 @@ class Batch:
     def copy_keys(self) -> list[UUID]:
         return [turn.copy_key for turn in self.turns]
 
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.turns[0].account_id).including(
+            conversations=(turn.conversation_id for turn in self.turns),
+            facts=(fact.pk for fact in self.known),
+        )
+
 
 def learn(account_id: int) -> bool:
     """Read one batch, and say whether to look for another."""
     if not backlog.waiting(account_id).exists():
         return False
-    if history.obstacle(Account.objects.get(pk=account_id)):
-        # They stay unread, and are offered once they can be read.
-        with writing(account_id):
-            backlog.waiting(account_id).delete()
+    if not Account.objects.get(pk=account_id).learn_facts:
+        _leave_unread(account_id, backlog.waiting(account_id))
         return False
-    budget = budgets.for_model(selection.summary_model()).for_background()
     watch = ErasureWatch(account_id)
-    if turns := _next_turns(account_id):
-        batch = _fit(account_id, turns, budget)
-        try:
-            _store(account_id, batch, _ask(account_id, batch, budget, watch), watch)
-        except (completion.WindowShrank, Erased):
+    if not (turns := _like_the_first(_next_turns(account_id))):
+        return True
+    keys = [turn.copy_key for turn in turns]
+    try:
+        model = selection.model_for(Role.SUMMARIES, turns[0].conversation)
+    except NoPrivateModel:
+        with writing(account_id):
+            backlog.mark_failed(account_id, keys, unusable=False)
+        if backlog.waiting(account_id).filter(tried_at=None).exists():
             return True
+        raise
+    if selection.is_built_in(model):
+        _leave_unread(account_id, backlog.waiting(account_id).filter(copy_key__in=keys))
+        return True
+    budget = budgets.for_model(model).for_background()
+    batch = _fit(account_id, turns, budget)
+    with suppress(completion.WindowShrank, Erased):
+        _store(account_id, batch, _ask(account_id, batch, replace(budget, origin=batch.origin), watch), watch)
     return True
+
+
+def _leave_unread(account_id: int, readings: QuerySet[FactReading]) -> None:
+    """Take messages out of the queue. They are offered once they can be read."""
+    with writing(account_id):
+        readings.delete()
+
+
+def _like_the_first(turns: list[Turn]) -> list[Turn]:
+    """Keep those that can share a request. A fact may draw on any of its messages, so privacy must match."""
+    readers = {each: _reader(each) for each in {turn.conversation for turn in turns}}
+    return [turn for turn in turns if readers[turn.conversation] == readers[turns[0].conversation]]
+
+
+def _reader(conversation: Conversation) -> tuple[bool, Address] | None:
+    with suppress(NoPrivateModel):
+        return conversation.private, selection.model_for(Role.SUMMARIES, conversation)
+    return None
 
 
 def _next_turns(account_id: int) -> list[Turn]:
     """Return the next messages that are worth a request, and take the others out of the queue."""
     keys = [reading.copy_key for reading in backlog.next_batch(account_id)]
-    turns = {turn.copy_key: turn for turn in backlog.readable(account_id).filter(copy_key__in=keys)}
+    copies = backlog.readable(account_id).filter(copy_key__in=keys).select_related("conversation")
+    # A message is private only if all its copies are, so one that is not comes last and wins.
+    turns = {turn.copy_key: turn for turn in copies.order_by("-conversation__private")}
     empty = [key for key, turn in turns.items() if _says_nothing(proposals.own_words(turn.text))]
     if empty or len(turns) < len(keys):
         with writing(account_id):
@@ -105,7 +147,7 @@ def _ends(message: str, room: int) -> str:
 
 def _nearest_facts(account_id: int, turns: list[Turn], messages: list[str]) -> list[Fact]:
     current = (
-        listing.for_models(account_id)
+        listing.for_models(account_id, private=turns[0].conversation.private)
         .filter(status=Fact.Status.CURRENT)
         # What these very messages asked to have remembered would look like old news.
         .exclude(pk__in=Fact.objects.filter(sources__turn__in=turns))

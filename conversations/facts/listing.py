@@ -40,6 +40,7 @@ class Entry:
     outdated_at: datetime | None
     by_hand: bool
     edited: bool
+    private: bool
     sources: list[Source]
 
 
@@ -96,6 +97,7 @@ def entries(facts: Sequence[Fact]) -> list[Entry]:
             each.outdated_at,
             each.by_hand,
             edited=each.changed_at is not None,
+            private=each.private,
             sources=found[each.pk],
         )
         for each in facts
@@ -135,10 +137,12 @@ def noted(turn: Turn) -> list[Fact]:
     return [source.fact for source in turn.fact_sources.all() if source.fact.status in Fact.KNOWN]
 
 
-def for_models(account_id: int) -> QuerySet[Fact]:
-    """Return the facts that may be sent. What a content filter refused would have every prompt refused."""
+def for_models(account_id: int, *, private: bool = False) -> QuerySet[Fact]:
+    """Return the facts that may be sent: for a `private` conversation, the private ones too."""
+    # What a content filter refused would have every prompt refused.
     refused = FactSource.objects.filter(content_refused("turn__"), fact=OuterRef("pk"))
-    return Fact.objects.filter(account=account_id, status__in=Fact.KNOWN).exclude(Exists(refused))
+    known = Fact.objects.filter(account=account_id, status__in=Fact.KNOWN).exclude(Exists(refused))
+    return known if private else known.filter(private=False)
 
 
 def forgotten_sources() -> QuerySet[FactSource]:

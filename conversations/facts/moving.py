@@ -33,6 +33,7 @@ class FactRecord(BaseModel):
     forgotten: bool = False
     essential: bool = False
     by_hand: bool = False
+    private: bool = False
     said_at: Moment | None = None
     changed_at: Moment | None = None
     former_wordings: list[Code] = Field(default_factory=list)
@@ -62,6 +63,7 @@ def records(account: Account) -> Iterator[FactRecord]:
                 id=fact.public_id,
                 forgotten=fact.status == Fact.Status.FORGOTTEN,
                 replaced_by=fact.replaced_by.public_id if fact.replaced_by else None,
+                private=fact.private,
                 sources=list(sources[fact.pk].values()),
                 **{
                     name: getattr(fact, name)
@@ -104,13 +106,14 @@ def _merge(write: Write, account: Account, record: FactRecord) -> Fact | None:
             public_id=record.id,
             status=Fact.Status.FORGOTTEN if record.forgotten else Fact.Status.CURRENT,
             said_at=record.said_at or timezone.now(),
-            **record.model_dump(include={"essential", "by_hand", "changed_at", "former_wordings"}),
+            **record.model_dump(include={"essential", "by_hand", "private", "changed_at", "former_wordings"}),
         )
     elif fact.status != Fact.Status.FORGOTTEN:
         fact.former_wordings += record.former_wordings if fact.public_id == record.id else []
         if record.forgotten:
             store.forget(write, fact, record.changed_at or timezone.now())
         elif record.changed_at and (fact.changed_at is None or fact.changed_at < record.changed_at):
+            fact.private |= record.private
             store.reword(write, fact, record.text, record.changed_at)
     if record.forgotten:
         _forget_twins(write, fact, [turn for turn, _quote in sources])

@@ -21,10 +21,14 @@ def note(
 ) -> None:
     """Add the turn as a source of the fact that says this, which may be a new one."""
     fact = _kept_on_request(turn, text, quote) or existing(turn.account_id, text, turn.said_at, replaces)
+    private = turn.conversation.private
     if fact is None:
-        fact = store.create(turn.account_id, text, essential=essential, said_at=turn.said_at)
+        fact = store.create(turn.account_id, text, essential=essential, private=private, said_at=turn.said_at)
     elif essential and fact.text:
         Fact.objects.filter(pk=fact.pk).update(essential=True)
+    # A private fact's text may draw on other private ones, so only the same words said openly clear it.
+    if fact.private and not private and fact.folded == store.fold(text):
+        Fact.objects.filter(pk=fact.pk).update(private=False)
     store.add_source(write, fact, turn, quote)
     store.follow_sources(write, [fact.pk])
     if replaces and fact.status != Fact.Status.FORGOTTEN:

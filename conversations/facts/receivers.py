@@ -64,6 +64,11 @@ def follow_family(write: Write, family: QuerySet[Conversation], **_signal: Any) 
     store.follow_sources(write, sources.values_list("fact", flat=True))
 
 
+@receiver(signals.made_private)
+def mark_private(write: Write, **_signal: Any) -> None:
+    store.mark_private(Fact.objects.filter(account=write.head.account_id))
+
+
 @receiver(signals.erasing_in_copy)
 def drop_facts_in_copy(
     copy: sqlite3.Connection, tables: set[str], scripts: list[str], **_signal: Any

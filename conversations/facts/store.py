@@ -7,6 +7,8 @@ from datetime import datetime
 from typing import Any
 from uuid import uuid4
 
+from django.db.models import Exists, OuterRef, QuerySet
+
 from conversations.facts import subjects
 from conversations.log.writing import Write
 from conversations.models import Fact, FactSource, FactTerm, Turn
@@ -95,6 +97,7 @@ def follow_sources(write: Write, fact_ids: Iterable[int]) -> None:
             _unlink(fact)
             fact.delete()
             continue
+        mark_private(Fact.objects.filter(pk=pk))
         said = times_said(fact)
         if bool(said) != (fact.status in Fact.KNOWN):
             _announce(write, fact)
@@ -103,6 +106,14 @@ def follow_sources(write: Write, fact_ids: Iterable[int]) -> None:
             said_at=min(said, default=fact.said_at),
         )
         _update_status(pk)
+
+
+def mark_private(facts: QuerySet[Fact]) -> None:
+    """Mark those that were said in a private conversation, and in none that every model may draw on."""
+    sources = FactSource.objects.filter(fact=OuterRef("pk"))
+    public = sources.filter(turn__conversation__private=False, turn__conversation__kept_apart=False)
+    private = sources.filter(turn__conversation__private=True)
+    facts.filter(Exists(private), ~Exists(public), private=False, by_hand=False).update(private=True)
 
 
 def times_said(fact: Fact) -> list[datetime]:

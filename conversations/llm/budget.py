@@ -10,7 +10,8 @@ from django.utils import timezone
 
 from conversations import providers
 from conversations.llm import selection
-from conversations.llm.config import effective_config
+from conversations.llm.config import Role, effective_config
+from conversations.llm.privacy import Origin
 from conversations.models import Conversation, ModelProfile
 from conversations.providers import Address, Message, Request
 
@@ -44,6 +45,8 @@ class Budget:
     thinking_reply: int = 0
     """The reply that a background request needs, because the model reasons first."""
     background: bool = False
+    origin: Origin | None = None
+    """Whose words it is for. Without it, no words of the log may be sent."""
 
     @property
     def sees_images(self) -> bool:
@@ -76,7 +79,15 @@ class Budget:
 
 
 def for_conversation(conversation: Conversation) -> Budget:
-    return for_model(selection.answering_model(conversation))
+    """Return the budget for an answer. Like `for_summaries`, it may raise `NoPrivateModel`."""
+    model = selection.model_for(Role.ANSWERS, conversation)
+    return replace(for_model(model), origin=Origin.of(conversation))
+
+
+def for_summaries(conversation: Conversation) -> Budget:
+    """Return the budget for this conversation's summaries, title and facts."""
+    model = selection.model_for(Role.SUMMARIES, conversation)
+    return replace(for_model(model), origin=Origin.of(conversation)).for_background()
 
 
 def for_model(address: Address) -> Budget:

@@ -11,10 +11,9 @@ from django.conf import settings
 from conversations.llm import selection, tokens
 from conversations.llm.budget import Budget
 from conversations.llm.erasure_watch import ErasureWatch
+from conversations.llm.outgoing import Call
 from conversations.llm.recovery import Recovery
 from conversations.providers import (
-    Address,
-    Call,
     End,
     Message,
     Problem,
@@ -68,6 +67,8 @@ def ask(
     budget: Budget, instructions: str, text: str, *, expected: int, watch: ErasureWatch | None = None
 ) -> Said:
     """Ask for an answer of about `expected` tokens. Give a `watch` if the text comes from the log."""
+    if budget.origin is None:
+        raise ValueError("A job's budget must say whose words it is for.")
     # A remote model may reason first, at length. The built-in one would only ramble, slowly.
     most = 2 * budget.in_model_tokens(expected) if selection.is_built_in(budget.address) else None
     planned = budget.for_background()
@@ -101,7 +102,7 @@ def ask(
 def complete(
     recovery: Recovery, compose: Callable[[Budget], Sequence[Message]], most_tokens: int | None = None
 ) -> Completion:
-    """Ask until the model answers, or raise its `ProviderError`. It neither reads nor writes the database.
+    """Ask until the model answers, or raise its `ProviderError`. Only an origin needs the database.
 
     `compose` is called before each request, for messages that fit the budget as it then is.
     """
@@ -109,7 +110,7 @@ def complete(
         budget = recovery.budget
         messages = compose(budget)
         try:
-            answer = _read_stream(budget.address, budget.request(messages, most_tokens), recovery.tick)
+            answer = _read_stream(budget, budget.request(messages, most_tokens), recovery.tick)
             if cut := tokens.truncation_error(messages, answer.end):
                 raise cut
         except ProviderError as error:
@@ -120,10 +121,10 @@ def complete(
                 return answer
 
 
-def _read_stream(address: Address, request: Request, tick: Callable[[], None]) -> Completion:
+def _read_stream(budget: Budget, request: Request, tick: Callable[[], None]) -> Completion:
     text, reasoned = "", False
     characters_left = MOST_CHARACTERS_PER_TOKEN * request.max_tokens
-    with Call(address, request, stall_seconds=3 * settings.PIPPA_STALL_SECONDS) as call:
+    with Call(budget.address, request, 3 * settings.PIPPA_STALL_SECONDS, origin=budget.origin) as call:
         while characters_left > 0:
             tick()
             for piece in call.take(timeout=0.5):

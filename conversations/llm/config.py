@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 from django.conf import settings
 
 from conversations import providers
-from conversations.models import ModelSettings
+from conversations.models import Connection, ModelChoice, ModelSettings
 from conversations.providers import Address
 
 T = TypeVar("T", covariant=True)
@@ -54,8 +54,8 @@ class ModelEnvironment:
 class ModelConfig:
     """The models and token limits in effect.
 
-    Models are resolved on first use, with one query at most. So reading a limit needs no database, and a
-    malformed variable raises ValueError only for callers that need its model.
+    Models are resolved on first use, and each table is read once at most. So reading a limit needs no
+    database, and a malformed variable raises ValueError only for callers that need its model.
     """
 
     environment: ModelEnvironment
@@ -66,13 +66,20 @@ class ModelConfig:
     """Without one, what the Settings page has saved is left out."""
 
     @cached_property
-    def answering_model(self) -> Setting[Address]:
+    def default_connection(self) -> Setting[Address]:
+        """The server that the environment or the model's page names, with the model named there."""
         given = self.environment
         if given.model:
             return Setting(providers.parse_address(given.model, given.url, given.key), Source.ENVIRONMENT)
         if saved := self._saved.get(Role.ANSWERS):
             return Setting(providers.parse_address(saved.model, saved.url, saved.key), Source.SETTINGS_PAGE)
         return Setting(providers.BUILT_IN, Source.DEFAULT)
+
+    @property
+    def answering_model(self) -> Setting[Address]:
+        """The owner's choice from another connection, or else the default connection's model."""
+        chosen = self._choices.get(Role.ANSWERS)
+        return Setting(chosen, Source.SETTINGS_PAGE) if chosen else self.default_connection
 
     @property
     def summary_model(self) -> Setting[Address]:
@@ -96,6 +103,39 @@ class ModelConfig:
         if address := self._locate(spec):
             return Setting(address, Source.ENVIRONMENT)
         raise ValueError(f"{spec} has no address: another provider answers. Name one of its models instead.")
+
+    @cached_property
+    def connections(self) -> dict[str, Connection]:
+        """The stored connections by name. The default one is among them once it has been changed."""
+        return {each.name: each for each in Connection.objects.all()} if self.has_database else {}
+
+    def servers(self) -> list[Address]:
+        """List every connection's address, the default one first."""
+        others = (each for each in self.connections.values() if each.name != Connection.DEFAULT)
+        return [self.default_connection.value, *(_address(each, "") for each in others)]
+
+    def locate(self, model: str) -> Address | None:
+        """Return a model's address with its own connection's key, or None if no connection can have it."""
+        named = Address.named(model)
+        for server in self.servers():
+            if (server.connection, server.kind) == (named.connection, named.kind) and named.name:
+                is_other_built_in = server.kind == providers.BUILT_IN.kind and named.name != server.name
+                return None if is_other_built_in else replace(server, name=named.name)
+        return None
+
+    def is_private(self, address: Address) -> bool:
+        """Say whether a model's connection is marked private, and at this very address."""
+        marked = self.connections.get(address.connection or Connection.DEFAULT)
+        if marked is None or not marked.private:
+            return False
+        # An empty URL means a different server for each provider.
+        return marked.url == address.url and (bool(marked.url) or marked.kind == address.kind)
+
+    def is_for_members(self, address: Address) -> bool:
+        """Say whether members may use a model. They may always use the one that answers by default."""
+        connection = self.connections.get(address.connection or Connection.DEFAULT)
+        allowed = connection.member_models if connection else None
+        return allowed is None or address.name in allowed or address == self.answering_model.value
 
     def unused_variables(self) -> list[str]:
         """List the variables that name a model whose provider has been given no address or key."""
@@ -124,20 +164,27 @@ class ModelConfig:
     def _saved(self) -> dict[int, ModelSettings]:
         return ModelSettings.objects.in_bulk() if self.has_database else {}
 
+    @cached_property
+    def _choices(self) -> dict[int, Address]:
+        rows = ModelChoice.objects.select_related("connection") if self.connections else []
+        return {row.role: _address(row.connection, row.name) for row in rows}
+
     def _chosen(self, role: Role) -> Address | None:
-        """Return a secondary model saved on the page. It never follows the answers to another server."""
+        """Return a secondary model saved on the page. It never follows the default connection elsewhere."""
+        if role in self._choices:
+            return self._choices[role]
         if not (saved := self._saved.get(role)):
             return None
         address = providers.parse_address(saved.model, saved.url)
         if address.kind == providers.BUILT_IN.kind:
             return address
-        answering = self.answering_model.value
+        answering = self.default_connection.value
         is_same_server = (address.kind, address.url) == (answering.kind, answering.url)
         return replace(address, key=answering.key) if is_same_server else None
 
     def _locate(self, spec: str) -> Address | None:
-        """Return a secondary model's address, which is usually the answering model's."""
-        answering, address = self.answering_model.value, providers.parse_address(spec)
+        """Return a secondary model's address, which is usually the default connection's."""
+        answering, address = self.default_connection.value, providers.parse_address(spec)
         if address.kind == providers.BUILT_IN.kind:
             return address
         # With no URL set, the key belongs to one provider and must not be sent to another.
@@ -165,6 +212,10 @@ def effective_config() -> ModelConfig:
         window=_limit(settings.PIPPA_CONTEXT_TOKENS),
         reply_tokens=_limit(settings.PIPPA_REPLY_TOKENS),
     )
+
+
+def _address(connection: Connection, model_name: str) -> Address:
+    return Address(connection.kind, model_name, connection.url, connection.key, connection.name)
 
 
 def _limit(tokens: int) -> Setting[int]:

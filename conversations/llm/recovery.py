@@ -10,7 +10,8 @@ from django.core.cache import cache
 from conversations.llm import budget as budgets
 from conversations.llm import tokens
 from conversations.llm.budget import Budget
-from conversations.providers import Busy, Call, Message, Problem, ProviderError
+from conversations.llm.outgoing import Call
+from conversations.providers import Busy, Message, Problem, ProviderError
 
 Limits = dict[str, Any]
 """Fields of a `Budget`, with the values that a model is held to."""
@@ -201,8 +202,9 @@ class Recovery:
         """Send harmless text of the same size and form, to tell refused content from a refused format."""
         filler = "Say OK." + " and" * self.budget.in_model_tokens(size.tokens)
         request = self.budget.request([Message("user", filler)])
+        stall_seconds = 3 * settings.PIPPA_STALL_SECONDS
         try:
-            with Call(self.budget.address, request, 3 * settings.PIPPA_STALL_SECONDS) as call:
+            with Call(self.budget.address, request, stall_seconds, origin=self.budget.origin) as call:
                 while all(isinstance(piece, Busy) for piece in call.take(timeout=0.2)):
                     self.tick()
         except ProviderError:

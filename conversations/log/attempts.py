@@ -11,7 +11,7 @@ from django.db.models import F, QuerySet, TextField, Value
 from django.db.models.functions import Concat
 from django.utils import timezone
 
-from conversations.log import signals
+from conversations.log import privacy, signals
 from conversations.log.writing import Write, announce, writing
 from conversations.models import Conversation, Reply, Turn
 from conversations.providers import Problem
@@ -41,6 +41,7 @@ def claim(conversation_id: int) -> Reply | None:
                     Turn.Status.PENDING,
                     Conversation.State.OPEN,
                 ):
+                    privacy.follow_model(write, turn.conversation)
                     return _begin(write, turn, turn.attempt)
     return None
 

@@ -7,8 +7,8 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 
 from conversations import limits, reading
-from conversations.llm import selection
-from conversations.log import signals
+from conversations.llm import offers
+from conversations.log import privacy, signals
 from conversations.log.writing import Write, writing
 from conversations.models import Conversation, Turn
 from conversations.workers import jobs
@@ -32,28 +32,33 @@ def create_conversation(
             revision=write.revision,
             **{"family": public_id, **fields},
         )
+        privacy.follow_model(write, created)
         return created, True
 
 
-def update_conversation(account: Account, public_id: UUID, **changes: Any) -> Conversation:
+def update_conversation(
+    account: Account, public_id: UUID, *, confirm: bool = False, **changes: Any
+) -> Conversation:
     """Change any of `title`, `starred`, `archived`, `model` and, for its whole family, `kept_apart`.
 
-    An empty title asks Pippa for a new one.
+    An empty title asks Pippa for a new one. A private one needs `confirm` to leave its connection.
     """
-    check_model(changes.get("model", ""))
+    check_model(account, changes.get("model", ""))
     with writing(account.pk) as write:
         conversation = reading.conversation(account, public_id)
         if "title" in changes:
             _rename(write, conversation, changes.pop("title"))
         if "kept_apart" in changes:
             set_kept_apart(write, conversation, changes.pop("kept_apart"))
+        if "model" in changes:
+            privacy.move(write, conversation, changes.pop("model"), confirmed=confirm)
         write.change(conversation, **changes)
         return conversation
 
 
-def check_model(model: str) -> None:
+def check_model(account: Account, model: str) -> None:
     """Refuse a model that is not available. This may ask the provider, so call it outside a write."""
-    if model and model not in selection.offered_models():
+    if model and not offers.includes(account, model):
         raise Refusal("invalid", _("That model is not on offer."))
 
 

@@ -9,7 +9,7 @@ from django.db.models import F, Model, OuterRef, Subquery
 from django.utils.translation import gettext as _
 
 from conversations import reading
-from conversations.log import conversations, erasing, signals
+from conversations.log import conversations, erasing, privacy, signals
 from conversations.log.conversations import create_conversation
 from conversations.log.writing import BATCH_TURNS, Write, writing
 from conversations.models import Conversation, Enclosure, Reply, Turn
@@ -29,11 +29,14 @@ def fork_conversation(
     origin_surface: str,
     title: str = "",
     kept_apart: bool = False,
+    model: str | None = None,
+    confirm: bool = False,
     **fields: Any,
 ) -> tuple[Conversation, bool]:
     """Return the fork under this id, and whether this call made it.
 
-    A new fork can set `kept_apart` on its family, but never clears it.
+    A new fork can set `kept_apart` on its family, but never clears it. The fork of a private conversation
+    is private, and needs `confirm` to have a model on another connection.
     """
     with writing(account.pk) as write:
         fork, created = account.conversations.filter(public_id=public_id).first(), False
@@ -54,8 +57,12 @@ def fork_conversation(
                 fork_of=source,
                 fork_before_seq=before_seq,
                 kept_apart=source.kept_apart,
-                **{"model": source.model, **fields},
+                private=source.private,
+                model=source.model if source.private or model is None else model,
+                **fields,
             )
+            if source.private and model is not None:
+                privacy.move(write, fork, model, confirmed=confirm)
             jobs.request("fork", fork.pk)
     while fill(fork.pk):
         pass

@@ -30,6 +30,12 @@ conversation_deleted = Signal()
 kept_apart_changed = Signal()
 """Sent inside a write with `write` and `family`, the conversations that share the new value."""
 
+made_private = Signal()
+"""Sent inside a write with `write`, when some of the account's conversations have been marked private."""
+
+made_public = Signal()
+"""Sent inside a write with `write` and `conversation`, which its person has moved off private connections."""
+
 fork_filled = Signal()
 """Sent inside a write with `source` and `fork`, once the fork has all its copied turns."""
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from conversations import limits, reading
-from conversations.log import attempts, signals
+from conversations.log import attempts, privacy, signals
 from conversations.log.writing import writing
 from conversations.models import Attachment, Conversation, Enclosure, Reply, Turn
 from conversations.workers import dispatch
@@ -36,6 +36,7 @@ def submit_turn(
             _check_same_request(existing, conversation, text, attachments)
             return existing, False
         enclosed = _uploaded(account, attachments)
+        privacy.follow_model(write, conversation)
         turn = conversation.turns.create(
             account=account,
             request_id=request_id,

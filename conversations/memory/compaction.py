@@ -1,5 +1,6 @@
 """The job that writes and merges summaries before they are needed, one at a time."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -7,6 +8,7 @@ from conversations.llm import budget as budgets
 from conversations.llm import completion, selection, tokens
 from conversations.llm.budget import Budget
 from conversations.llm.erasure_watch import Erased, ErasureWatch
+from conversations.llm.privacy import NoPrivateModel
 from conversations.memory import days, document_job, exchanges, prompt, replay, said, summaries, summariser
 from conversations.memory.documents import FileRoom
 from conversations.memory.exchanges import Exchange
@@ -36,8 +38,11 @@ class Step:
 
 
 def request_if_due(conversation: Conversation) -> None:
-    if next_step(conversation, budgets.for_conversation(conversation), _writer()):
-        jobs.request("compact", conversation.pk)
+    with suppress(NoPrivateModel):
+        if next_step(
+            conversation, budgets.for_conversation(conversation), budgets.for_summaries(conversation)
+        ):
+            jobs.request("compact", conversation.pk)
 
 
 def compact(conversation_id: int) -> bool:
@@ -47,10 +52,10 @@ def compact(conversation_id: int) -> bool:
         return False
     revision = LogHead.objects.get(account=conversation.account).revision
     watch = ErasureWatch(conversation.account_id)
-    budget, writer = budgets.for_conversation(conversation), _writer()
+    budget, writer = budgets.for_conversation(conversation), budgets.for_summaries(conversation)
     step = next_step(conversation, budget, writer)
     # A long file is summarised first, by a job that asks for this one when it is done.
-    if step is None or document_job.request(conversation.account_id, step.documents):
+    if step is None or document_job.request(conversation, step.documents):
         return False
     if tokens.estimate(step.source) <= TOO_SHORT_TO_SUMMARISE:
         text, model = step.source, ""
@@ -158,10 +163,6 @@ def _front(run: list[Summary], room: int) -> list[Summary]:
         if room < 0 and count > 1:
             return run[:count]
     return run
-
-
-def _writer() -> Budget:
-    return budgets.for_model(selection.summary_model()).for_background()
 
 
 def _room(budget: Budget) -> int:

@@ -12,6 +12,7 @@ from conversations.attachments.pages import Pages
 from conversations.llm import budget as budgets
 from conversations.llm import completion, selection, tokens
 from conversations.llm.budget import Budget
+from conversations.llm.config import Role
 from conversations.llm.erasure_watch import Erased, ErasureWatch
 from conversations.log import signals
 from conversations.log.attachments import record_notes
@@ -29,20 +30,20 @@ MERGED_AT_ONCE = 4
 REFUSED = "Not read, because the model's provider refused it."
 
 
-def can_summarise() -> bool:
+def can_summarise(conversation: Conversation) -> bool:
     """Say whether there is a model for it. The built-in one would take hours, and get it wrong."""
-    return not selection.is_built_in(selection.summary_model())
+    return not selection.is_built_in(selection.model_for(Role.SUMMARIES, conversation))
 
 
-def request(account_id: int, documents: Iterable[Document]) -> list[int]:
+def request(conversation: Conversation, documents: Iterable[Document]) -> list[int]:
     """Store the documents that are new, queue those that lack summaries, and return the ids of those."""
     due = [document for document in documents if document._state.adding or not document.finished]
-    summarising = bool(due) and can_summarise()
+    summarising = bool(due) and can_summarise(conversation)
     if not summarising:
         due = [document for document in due if document._state.adding]
     if not due:
         return []
-    with writing(account_id):
+    with writing(conversation.account_id):
         enclosures = Enclosure.objects.filter(attachment__in=[document.pk for document in due])
         claimed = set(enclosures.values_list("attachment_id", flat=True))
         due = [document for document in due if document.pk in claimed]
@@ -71,15 +72,16 @@ def read_rest(account: Account, public_id: UUID) -> Attachment:
 def summarise_next(attachment_id: int) -> bool:
     """Run the job: write the next summary, and say whether there may be more to do."""
     conversations = Conversation.objects.visible().filter(turns__enclosures__attachment=attachment_id)
-    conversation = conversations.order_by("-updated_at").first()
-    if conversation is None or not can_summarise():
+    # A file that is also in a conversation that is not private need not wait for a private model.
+    conversation = conversations.order_by("private", "-updated_at").first()
+    if conversation is None or not can_summarise(conversation):
         return False
     watch = ErasureWatch(conversation.account_id)
     document = Document.objects.filter(pk=attachment_id, attachment__enclosures__isnull=False).first()
     if document is None:
         return False
     unmerged = list(document.summaries.filter(merged_into=None).order_by("start"))
-    writer = budgets.for_model(selection.summary_model()).for_background()
+    writer = budgets.for_summaries(conversation)
     try:
         if parts := _due_for_merge(document, unmerged):
             summary = _merge(parts, writer, watch)

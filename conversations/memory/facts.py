@@ -91,7 +91,7 @@ def text_of(conversation: Conversation, keys: Collection[int]) -> str:
 
 
 def _usable(conversation: Conversation, wording: Wording) -> QuerySet[Fact]:
-    known = listing.for_models(conversation.account_id)
+    known = listing.for_models(conversation.account_id, private=conversation.private)
     # A small model would repeat an outdated fact as if it held.
     return known.filter(status=Fact.Status.CURRENT) if wording.plain else known
 

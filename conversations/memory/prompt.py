@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from conversations.llm import selection, tokens
 from conversations.llm.budget import Budget
+from conversations.llm.privacy import Origin
 from conversations.memory import (
     days,
     exchanges,
@@ -52,6 +53,13 @@ class Prompt:
     """For the long files of the question and of the recent turns."""
     documents: list[Document] = field(default_factory=list)
     """The files whose summaries this prompt or the next would use."""
+
+    def origin(self, conversation: Conversation) -> Origin:
+        """Say whose words it holds, for the check that is made as it is sent."""
+        return Origin.of(conversation).including(
+            conversations=(part.origin["source"] for part in self.parts if "source" in part.origin),
+            facts=(key for part in self.parts for key in part.origin.get("facts", ())),
+        )
 
     def describe(self) -> dict[str, Any]:
         """List the parts for the reply to store. It holds no text, so an erased turn leaves nothing."""

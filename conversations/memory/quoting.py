@@ -56,11 +56,11 @@ class Quote:
 
 
 def read(conversation: Conversation, wanted: Collection[int]) -> dict[int, Quote]:
-    """Return those of the `wanted` keys that name a passage here, or in a conversation not kept apart."""
+    """Return those of the `wanted` keys that name a passage here, or in a conversation shared with this."""
     account = conversation.account
     titles: dict[int, str | None] = {conversation.pk: None}
     if others := set(map(keys.conversation_id, wanted)) - {conversation.pk}:
-        titles.update(_titles(account.pk, others))
+        titles.update(_titles(conversation, others))
     quotes, zone = {}, account.zone
     passages = Passage.objects.filter(pk__in=wanted).exclude(content_refused("turn__"))
     # The source of a forgotten fact stays in its own conversation.
@@ -84,10 +84,10 @@ def read(conversation: Conversation, wanted: Collection[int]) -> dict[int, Quote
     return quotes
 
 
-def _titles(account_id: int, ids: Collection[int]) -> dict[int, str]:
+def _titles(reader: Conversation, ids: Collection[int]) -> dict[int, str]:
     """Return the titles of these conversations, but none that was made from a forgotten fact's source."""
     forgotten = forgotten_sources().filter(turn__conversation=OuterRef("pk"), turn__seq=OuterRef("title_seq"))
-    found = Conversation.objects.visible().filter(account=account_id, kept_apart=False, pk__in=ids)
+    found = Conversation.objects.visible().shared_with(reader).filter(pk__in=ids)
     rows = found.values_list("pk", "title", Exists(forgotten))
     return {pk: "" if is_forgotten else title for pk, title, is_forgotten in rows}
 

@@ -1,5 +1,6 @@
 """The database models: the log, data derived from it, and the engine's own state."""
 
+from conversations.models.connections import Connection, ModelChoice, Usage
 from conversations.models.derived import ModelProfile, Summary
 from conversations.models.documents import Document, DocumentSummary
 from conversations.models.facts import Fact, FactReading, FactSource, FactTerm
@@ -11,6 +12,7 @@ from conversations.models.work import Job, ModelSettings, WorkerBeat
 
 __all__ = [
     "Attachment",
+    "Connection",
     "Conversation",
     "Document",
     "DocumentSummary",
@@ -21,6 +23,7 @@ __all__ = [
     "FactTerm",
     "Job",
     "LogHead",
+    "ModelChoice",
     "ModelProfile",
     "ModelSettings",
     "PartKind",
@@ -29,6 +32,7 @@ __all__ = [
     "Step",
     "Summary",
     "Turn",
+    "Usage",
     "WebSettings",
     "WorkerBeat",
 ]

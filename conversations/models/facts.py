@@ -26,6 +26,7 @@ class Fact(models.Model):
         default=False, help_text="A standing request or a matter of health, which a prompt takes first."
     )
     by_hand = models.BooleanField(default=False, help_text="Added by the person, so it needs no source.")
+    private = models.BooleanField(default=False, help_text="Known only in private conversations.")
     replaced_by = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="replaces")
     said_at = models.DateTimeField(help_text="When it was first said.")
     outdated_at = models.DateTimeField(null=True, blank=True)

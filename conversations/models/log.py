@@ -44,6 +44,17 @@ class ConversationQuerySet(models.QuerySet["Conversation"]):
     def visible(self) -> "ConversationQuerySet":
         return self.filter(state=Conversation.State.OPEN)
 
+    def shared_with(self, conversation: "Conversation") -> "ConversationQuerySet":
+        """Keep those whose words may be quoted in this one: none kept apart, and private only to private."""
+        shared = self.filter(account=conversation.account_id, kept_apart=False)
+        return shared if conversation.private else shared.filter(private=False)
+
+    def closed_to(self, conversation: "Conversation") -> set[int]:
+        """Return the keys of those that `shared_with` leaves out, which are usually few."""
+        keys = self.filter(account=conversation.account_id).values_list("pk", flat=True)
+        apart = keys.filter(kept_apart=True)
+        return set(apart if conversation.private else apart.union(keys.filter(private=True)))
+
 
 class Conversation(models.Model):
     class State(models.TextChoices):
@@ -63,6 +74,7 @@ class Conversation(models.Model):
     starred = models.BooleanField(default=False)
     archived = models.BooleanField(default=False)
     kept_apart = models.BooleanField(default=False, help_text="Left out of recall across conversations.")
+    private = models.BooleanField(default=False, help_text="Its words go to private connections only.")
     model = models.CharField(max_length=200, blank=True, help_text="Empty for the engine's default.")
     family = models.UUIDField(
         default=uuid.uuid4, help_text="Shared by a conversation and all its forks, within one account."
@@ -89,6 +101,7 @@ class Conversation(models.Model):
             ),
             models.Index(fields=["account", "revision"], name="conversations_by_revision"),
             models.Index(fields=["account"], condition=Q(kept_apart=True), name="conversations_kept_apart"),
+            models.Index(fields=["account"], condition=Q(private=True), name="private_conversations"),
             models.Index(fields=["account", "family"], name="conversations_by_family"),
         ]
         permissions = [("read_others_text", "Can read other people's text")]

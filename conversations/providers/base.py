@@ -21,9 +21,18 @@ class Address:
     name: str
     url: str = ""
     key: str = field(default="", repr=False)
+    connection: str = ""
+    """The name that the owner gave its server. Empty for the default connection."""
 
     def __str__(self) -> str:
-        return f"{self.kind}:{self.name}"
+        return f"{self.connection}/" * bool(self.connection) + f"{self.kind}:{self.name}"
+
+    @classmethod
+    def named(cls, model: str) -> "Address":
+        """Undo `str`, which leaves out the URL and the key."""
+        server, _, name = model.partition(":")
+        connection, _, kind = server.rpartition("/")
+        return cls(kind, name, connection=connection)
 
 
 @dataclass(frozen=True)

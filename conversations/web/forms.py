@@ -64,6 +64,7 @@ class ConversationForm(forms.Form):
     starred = forms.BooleanField(required=False)
     archived = forms.BooleanField(required=False)
     kept_apart = forms.BooleanField(required=False)
+    confirm = forms.BooleanField(required=False)
 
 
 class DeletionForm(forms.Form):

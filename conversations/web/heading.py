@@ -27,7 +27,7 @@ class Heading:
     @classmethod
     def of_new(cls, account: Account, model: str) -> "Heading":
         """Build the heading of a new conversation, which is not stored until its first message."""
-        return cls(Conversation(model=model), current_revision(account))
+        return cls(Conversation(account=account, model=model), current_revision(account))
 
     @cached_property
     def model(self) -> Address:

@@ -8,7 +8,7 @@ from django.middleware.csrf import get_token
 from django.shortcuts import render
 
 from conversations import providers, reading
-from conversations.llm import selection
+from conversations.llm import offers, selection
 from conversations.serializers import AttachmentSerializer
 from conversations.streams.followers import current_revision
 from conversations.streams.sse import event_stream
@@ -71,7 +71,7 @@ def attachment(request: HttpRequest, account: Account, attachment_id: UUID) -> H
 def models(request: HttpRequest, account: Account, conversation_id: UUID | None = None) -> HttpResponse:
     chosen = cleaned(forms.OpeningForm, request.GET)["model"]
     heading = Heading.of(account, conversation_id) if conversation_id else Heading.of_new(account, chosen)
-    offered = {spec: transcript.model_name(spec) for spec in selection.offered_models()}
+    offered = {spec: transcript.model_name(spec) for spec in offers.for_account(account).ids}
     return render(request, "desktop/models.html", {"heading": heading, "offered": offered})
 
 

@@ -88,7 +88,7 @@ def embeddings_status(request: HttpRequest, account: Account) -> HttpResponse:
 
 
 def _is_set_by_environment() -> bool:
-    return effective_config().answering_model.source is Source.ENVIRONMENT
+    return effective_config().default_connection.source is Source.ENVIRONMENT
 
 
 def _save(request: HttpRequest) -> HttpResponse:

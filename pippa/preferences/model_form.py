@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from conversations import providers
 from conversations.answering import status_messages
 from conversations.llm import selection
+from conversations.llm.config import effective_config
 from conversations.providers import Address, Problem
 from conversations.providers.local.download import has_runtime
 from pippa.preferences.model_presets import GROUPS, PRESETS, Preset, preset_for
@@ -40,7 +41,8 @@ class ModelForm(forms.Form):
     name = forms.CharField(label=_("Model"), required=False, max_length=180, widget=forms.TextInput(AS_TYPED))
 
     def __init__(self, data: QueryDict | None, session: SessionBase, *, needs_name: bool = True) -> None:
-        self.current, self.session, self.needs_name = selection.default_model(), session, needs_name
+        self.current = effective_config().default_connection.value
+        self.session, self.needs_name = session, needs_name
         preset = preset_for(self.current)
         name = "" if preset.model else self.current.name
         initial = {"provider": preset.id, "url": self.current.url or preset.url, "name": name}

@@ -15,7 +15,7 @@ from uuid import UUID, uuid5
 from django.utils import timezone
 
 from conversations import reading
-from conversations.log import conversations, signals
+from conversations.log import conversations, privacy, signals
 from conversations.log.importing import attachments, corrections, turns
 from conversations.log.importing.records import ConversationRecord, TurnRecord
 from conversations.log.importing.types import Arrival, Outcome
@@ -63,7 +63,11 @@ def _fill(
                 return None
             records = corrections.without_erased_answers(account, batch.records, arrival.misreadings)
             kept = _without_forgotten_files(conversation, replace(batch, records=records))
+            before = write.head.revision, conversation.turn_count
             diverging = _merge(write, conversation, kept, arrival, outcome)
+            if target.private and (write.head.revision, conversation.turn_count) != before:
+                # The file has added private words to a conversation that may have been here already.
+                privacy.mark(write, conversation)
             if conversation.state == Conversation.State.FILLING and (diverging or batch.last):
                 _open(write, conversation, target)
                 outcome.created = True
@@ -82,6 +86,7 @@ def _fork(
         "fork_of": record.id,
         "fork_before_seq": seq,
         "kept_apart": existing.kept_apart,
+        "private": existing.private or record.private,
     }
     if existing.title != record.title and reading.family(existing).filter(turns__forgotten=True).exists():
         # The file's title may be one that the person cleared, because it described an erased turn.
@@ -117,6 +122,8 @@ def _get_or_create(write: Write, account: Account, record: ConversationRecord) -
         **record.model_dump(exclude={"id", "created_at", "updated_at", "family", "fork_of"}),
     )
     conversations.join(write, conversation, {family, record.id})
+    if conversation.model:
+        privacy.follow_model(write, conversation)
     return conversation
 
 

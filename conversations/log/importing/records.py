@@ -58,6 +58,7 @@ class ConversationRecord(BaseModel):
     starred: bool = False
     archived: bool = False
     kept_apart: bool = False
+    private: bool = False
     model: ModelName = ""
     family: UUID | None = None
     fork_of: UUID | None = None

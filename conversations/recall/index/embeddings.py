@@ -5,6 +5,7 @@ A turn waits for its question's vector only while the model has been answering p
 
 import threading
 import zlib
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,8 +13,9 @@ from dataclasses import dataclass
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from conversations import providers
-from conversations.llm import selection
+from conversations.llm import outgoing, privacy, selection
 from conversations.llm.config import Role, Source, effective_config
+from conversations.llm.privacy import NoPrivateModel, Origin
 from conversations.log.writing import writing
 from conversations.models import Conversation, Job
 from conversations.providers import Address, Problem, ProviderError
@@ -84,6 +86,8 @@ class Progress:
     is_working: bool
     error: str
     """Why a job last failed, if one is waiting to be tried again."""
+    withheld: int = 0
+    """The passages of private conversations that `total` leaves out, because the model is not private."""
 
 
 def progress() -> Progress | None:
@@ -91,11 +95,15 @@ def progress() -> Progress | None:
     if not (current := _usable_model()):
         return None
     queued = Job.objects.filter(kind="embed")
+    withheld = 0
+    if not privacy.takes_private_words(current.address):
+        withheld = _unembedded(current).filter(turn__conversation__private=True).count()
     return Progress(
         is_working=queued.exists(),
         error=queued.filter(failures__gt=0).order_by("-due_at").values_list("error", flat=True).first() or "",
         embedded=Vector.objects.filter(model=current.label).count(),
-        total=Passage.objects.count(),
+        total=Passage.objects.count() - withheld,
+        withheld=withheld,
     )
 
 
@@ -135,20 +143,26 @@ def _switch_to(current: _Model | None) -> bool:
     if current:
         release_connection()
         # A model that does not work fails this one job, and not one for every conversation.
-        providers.embed(current.address, ["Hello"], BATCH_SECONDS)
+        outgoing.embed(current.address, ["Hello"], BATCH_SECONDS, origin=None)
         _request_unembedded(current)
     return False
 
 
 def _request_unembedded(current: _Model) -> None:
-    for conversation_id in _unembedded(current).values_list("turn__conversation_id", flat=True).distinct():
+    due = _unembedded(current)
+    if not privacy.takes_private_words(current.address):
+        due = due.filter(turn__conversation__private=False)
+    for conversation_id in due.values_list("turn__conversation_id", flat=True).distinct():
         with sqlite_write_lock():
             jobs.request("embed", conversation_id)
 
 
 def _embed_batch(conversation_id: int, current: _Model) -> bool:
-    if Conversation.objects.filter(pk=conversation_id, state=Conversation.State.DELETED).exists():
-        # A long one is erased a batch at a time, and what is left of it must reach no model.
+    conversation = Conversation.objects.filter(pk=conversation_id).first()
+    # A long one is erased a batch at a time, and what is left of it must reach no model.
+    if conversation is None or conversation.state == Conversation.State.DELETED:
+        return False
+    if conversation.private and not privacy.takes_private_words(current.address):
         return False
     unembedded = _unembedded(current).filter(pk__range=keys.of_conversation(conversation_id))
     typed = unembedded.alias(place=F("pk") % keys.TURN).filter(place__lt=keys.MESSAGE, file_name="")
@@ -156,11 +170,9 @@ def _embed_batch(conversation_id: int, current: _Model) -> bool:
     texts = _first_batch(typed) or _first_batch(unembedded)
     if not texts:
         return False
-    release_connection()
-    embedded = providers.embed(
-        current.address, [text.strip() or "-" for text in texts.values()], BATCH_SECONDS
-    )
-    with writing(Conversation.objects.get(pk=conversation_id).account_id):
+    sent = [text.strip() or "-" for text in texts.values()]
+    embedded = outgoing.embed(current.address, sent, BATCH_SECONDS, origin=Origin.of(conversation))
+    with writing(conversation.account_id):
         # A passage may have been erased or rewritten meanwhile.
         now = dict(Passage.objects.filter(pk__in=texts).values_list("pk", "text"))
         Vector.objects.filter(passage__in=texts).delete()
@@ -189,12 +201,14 @@ class Embedder:
         self._last_asked: Address | None = None
         self.answers_in_time = True
 
-    def vector(self, address: Address, question: str) -> list[float] | None:
+    def vector(self, address: Address, question: str, origin: Origin) -> list[float] | None:
         if address != self._last_asked:
             self._last_asked, self.answers_in_time = address, True
         if self.answers_in_time:
             with suppress(TimeoutError, ProviderError):
-                return self._threads.submit(_embed_with_timeout, address, question).result(PATIENCE_SECONDS)
+                return outgoing.embed(
+                    address, [question], PATIENCE_SECONDS, origin=origin, run=self._briefly
+                )[0]
             self.answers_in_time = False
         self.warm_up(address)
         return None
@@ -206,28 +220,29 @@ class Embedder:
                 target=self._load_and_test, args=[address], name="warm-up-embedder", daemon=True
             ).start()
 
+    def _briefly(self, request: Callable[[], list[list[float]]]) -> list[list[float]]:
+        return self._threads.submit(request).result(PATIENCE_SECONDS)
+
     def _load_and_test(self, address: Address) -> None:
         try:
             with suppress(ProviderError):
-                providers.embed(address, ["Hello"], BATCH_SECONDS)
-                _embed_with_timeout(address, "Hello")
+                outgoing.embed(address, ["Hello"], BATCH_SECONDS, origin=None)
+                outgoing.embed(address, ["Hello"], PATIENCE_SECONDS, origin=None)
                 self.answers_in_time = True
         finally:
             self._warming_up.release()
-
-
-def _embed_with_timeout(address: Address, text: str) -> list[float]:
-    return providers.embed(address, [text], PATIENCE_SECONDS)[0]
 
 
 embedder = Embedder()
 
 
 def nearest_by_side(conversation: Conversation, question: str, *, across: bool) -> vectors.Nearest:
-    """Return the passages nearest in meaning, or none if the model is off or slow."""
+    """Return the passages nearest in meaning, or none if the model is off, slow or not private enough."""
     current = _usable_model()
-    if current and question.strip():
+    if current and question.strip() and selection.embedding_model_for(conversation):
         index = vectors.index_of(conversation.account, current.label)
-        if len(index) and (vector := embedder.vector(current.address, question)):
-            return index.nearest(vector, conversation.pk, across=across and not conversation.kept_apart)
+        across = across and not conversation.kept_apart
+        with suppress(NoPrivateModel):
+            if len(index) and (vector := embedder.vector(current.address, question, Origin.of(conversation))):
+                return index.nearest(vector, conversation.pk, across=across, private=conversation.private)
     return vectors.Nearest({}, {})

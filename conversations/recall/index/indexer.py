@@ -37,6 +37,11 @@ def refresh(turns: Sequence[Turn], **_signal: Any) -> None:
         embeddings.request(turns[0].conversation_id)
 
 
+@receiver(signals.made_public)
+def embed_withheld(conversation: Conversation, **_signal: Any) -> None:
+    embeddings.request(conversation.pk)
+
+
 def update_terms(conversation_id: int) -> bool:
     """Update a batch of an earlier release's passages, newest first, and say whether there are more.
 

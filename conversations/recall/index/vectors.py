@@ -85,13 +85,15 @@ class Index:
         with self._lock:
             self._read_new()
 
-    def nearest(self, vector: Sequence[float], conversation_id: int, *, across: bool) -> Nearest:
+    def nearest(
+        self, vector: Sequence[float], conversation_id: int, *, across: bool, private: bool = False
+    ) -> Nearest:
         with self._lock:
-            found, is_stale = self._search(vector, conversation_id, across)
+            found, is_stale = self._search(vector, conversation_id, across, private)
             if is_stale:
                 self._clear()
                 self._read_new()
-                found, _ = self._search(vector, conversation_id, across)
+                found, _ = self._search(vector, conversation_id, across, private)
         return found
 
     def _clear(self) -> None:
@@ -108,9 +110,11 @@ class Index:
             self._sides[is_typed].add(key, bits)
             self._read_up_to = pk
 
-    def _search(self, vector: Sequence[float], conversation_id: int, across: bool) -> tuple[Nearest, bool]:
+    def _search(
+        self, vector: Sequence[float], conversation_id: int, across: bool, private: bool
+    ) -> tuple[Nearest, bool]:
         """Return the nearest, and whether so many of a side were gone that others may have been missed."""
-        closed = self._closed() if across else set()
+        closed = self._closed(private) if across else set()
         found, is_stale = [], False
         for is_typed, side in self._sides.items():
             others = side.by_conversation.keys() - closed - {conversation_id} if across else ()
@@ -125,8 +129,9 @@ class Index:
             is_stale |= len(likely) - len(cosines) > COMPARED / 2
         return Nearest(*found), is_stale
 
-    def _closed(self) -> set[int]:
+    def _closed(self, private: bool) -> set[int]:
         unusable = Q(kept_apart=True) | ~Q(state=Conversation.State.OPEN)
+        unusable |= Q() if private else Q(private=True)
         return set(
             Conversation.objects.filter(unusable, account=self._account_id).values_list("pk", flat=True)
         )

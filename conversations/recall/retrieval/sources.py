@@ -53,8 +53,7 @@ class Sources:
         self._closed: set[int] = set()
         self._replaced: set[int] = set()
         if self.across:
-            apart = Conversation.objects.filter(account=conversation.account_id, kept_apart=True)
-            self._closed.update(apart.values_list("pk", flat=True))
+            self._closed = Conversation.objects.closed_to(conversation)
 
     def allows(self, key: int) -> bool:
         source = keys.conversation_id(key)
@@ -69,7 +68,7 @@ class Sources:
         """Read the sides of these keys' conversations, and close those that turn out not to be open."""
         if not (ids := set(map(keys.conversation_id, found)) - self.sides.keys()):
             return
-        others = Conversation.objects.visible().filter(account=self.conversation.account_id, pk__in=ids)
+        others = Conversation.objects.visible().shared_with(self.conversation).filter(pk__in=ids)
         rows = others.values_list("pk", "family", "volume__typed_tokens", "volume__answer_tokens")
         for pk, family, typed_tokens, answer_tokens in rows:
             self.sides[pk] = Sides.of(typed_tokens, answer_tokens)
@@ -82,6 +81,7 @@ class Sources:
         """Return the turns that may be chosen by date: others', and this conversation's before a seq."""
         own = Q(conversation=self.conversation, seq__lt=own_before)
         others = ~Q(conversation=self.conversation) & Q(conversation__kept_apart=False)
+        others &= Q() if self.conversation.private else Q(conversation__private=False)
         turns = Turn.objects.filter(account=self.conversation.account_id).exclude(status=Turn.Status.ERASED)
         return turns.filter(own | others if self.across else own)
 

@@ -28,6 +28,8 @@ CODES = {
     "attachment_conflict": (409, "That id belongs to different bytes."),
     "later_turn_answered": (409, "A later turn was answered with this one in view. Fork instead."),
     "pins_too_large": (409, "The model's window has no room for another pin."),
+    "confirmation_required": (409, "The conversation is private. Ask the person, then send `confirm` too."),
+    "no_private_model": (409, "The conversation is private, and its model is gone or no longer private."),
     "learning_off": (409, "The account's `learn_facts` is off."),
     "no_model": (409, "The summary model is the built-in one, which learns no facts."),
     "fact_forgotten": (410, "The fact has been forgotten."),

@@ -20,13 +20,13 @@ def test_the_environment_overrides_the_settings_page_which_overrides_the_default
     assert effective_config().answering_model == Setting(given, Source.ENVIRONMENT)
 
 
-def test_limits_cost_no_query_and_all_the_models_cost_one(settings, django_assert_num_queries):
+def test_limits_cost_no_query_and_all_the_models_cost_two(settings, django_assert_num_queries):
     settings.PIPPA_MODEL, settings.PIPPA_SUMMARY_MODEL, settings.PIPPA_EMBEDDINGS = "", "", "ollama:vectors"
     settings.PIPPA_CONTEXT_TOKENS, settings.PIPPA_REPLY_TOKENS = 4096, 0
     with django_assert_num_queries(0):
         config = effective_config()
         assert config.window == Setting(4096, Source.ENVIRONMENT)
         assert config.reply_tokens == Setting(0, Source.DEFAULT)
-    with django_assert_num_queries(1):
+    with django_assert_num_queries(2):
         assert config.summary_model == Setting(config.answering_model.value, Source.DEFAULT)
         assert config.embedding_model.source is Source.ENVIRONMENT
