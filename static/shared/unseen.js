@@ -1,0 +1,36 @@
+// Shows how many conversations have something unseen, in the tab's title and on the app's badge.
+
+let title = document.title;
+let count = 0;
+
+/** @param {string} text The title without its count. */
+export function setTitle(text) {
+  title = text;
+  document.title = count ? `(${count}) ${title}` : title;
+}
+
+/** @param {number} unseen */
+export function showCount(unseen) {
+  if (unseen !== count) setBadge(unseen);
+  count = unseen;
+  setTitle(title);
+}
+
+/**
+ * Take back what pushes have shown of all but these conversations. A push also sets the badge.
+ * @type {(unseenIds: string[], workerScope: string) => Promise<void>}
+ */
+export async function closeNotifications(unseenIds, workerScope) {
+  setBadge(count);
+  const registration = await navigator.serviceWorker?.getRegistration(workerScope).catch(() => undefined);
+  for (const notification of (await registration?.getNotifications?.()) ?? []) {
+    const id = notification.data?.conversation_id;
+    if (id && !unseenIds.includes(id)) notification.close();
+  }
+}
+
+/** Browsers refuse where the app is not installed, or may not notify. */
+const setBadge = (/** @type {number} */ unseen) => navigator.setAppBadge?.(unseen).catch(() => {});
+
+// A push that was on its way while its turn was being read leaves a count that is too high.
+document.addEventListener("visibilitychange", () => document.hidden && setBadge(count));
