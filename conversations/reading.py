@@ -15,6 +15,7 @@ from pippa.errors import Gone, NotFound, Refusal
 
 WINDOW_TURNS = 30
 PAGE_CONVERSATIONS = 50
+MOST_UNSEEN = 99
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -119,6 +120,12 @@ def conversations(
     if len(found) <= limit:
         return Page(found, None)
     return Page(found[:limit], cursor_at(found[limit - 1].updated_at, found[limit - 1].pk))
+
+
+def unseen_conversations(account: Account) -> list[UUID]:
+    """Return the ids of the latest conversations, archived ones aside, that have something unseen."""
+    marked = Conversation.objects.visible().filter(account=account, archived=False, unseen=True)
+    return list(marked.order_by("-updated_at", "-pk").values_list("public_id", flat=True)[:MOST_UNSEEN])
 
 
 def cursor_at(moment: datetime, pk: int) -> str:

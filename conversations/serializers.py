@@ -20,7 +20,7 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
     class Meta:
         model = Conversation
         fields = read_only_fields = (
-            *("id", "title", "origin_surface", "turn_count", "created_at", "updated_at"),
+            *("id", "title", "origin_surface", "turn_count", "created_at", "updated_at", "unseen"),
             *("starred", "archived", "kept_apart", "private", "model", "family", "fork_of", "deleted"),
         )
 

@@ -12,6 +12,7 @@ from rest_framework.views import APIView
 from conversations import reading
 from conversations.streams.followers import AccountFollower, TurnFollower
 from conversations.streams.sse import event_stream
+from conversations.streams.watching import WatchingFollower
 from pippa.accounts.authentication import account_of
 from pippa.base.api.parsing import TextField, parsed_query
 
@@ -47,6 +48,7 @@ class ResumeSerializer(serializers.Serializer[Any]):
 
 class TurnEventsQuerySerializer(ResumeSerializer):
     html = serializers.BooleanField(default=False, help_text="Add sanitised HTML to each `delta`.")
+    watching = serializers.BooleanField(default=True, help_text="Reaching `done` marks the turn as seen.")
 
 
 def _resumed(serializer: type[ResumeSerializer], request: Request) -> dict[str, Any]:
@@ -63,7 +65,9 @@ class TurnEvents(APIView):
     def get(self, request: Request, request_id: UUID) -> StreamingHttpResponse:
         """Follow one answer as it is written."""
         turn = reading.turn(account_of(request), request_id)
-        return event_stream(TurnFollower(turn, **_resumed(TurnEventsQuerySerializer, request)), request)
+        query = _resumed(TurnEventsQuerySerializer, request)
+        follower = WatchingFollower if query.pop("watching") else TurnFollower
+        return event_stream(follower(turn, **query), request)
 
 
 class AccountEvents(APIView):

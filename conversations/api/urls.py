@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from conversations.api import attachments, context, conversations, events, facts, search, turns
+from conversations.api import attachments, context, conversations, events, facts, search, seen, turns
 
 urlpatterns = [
     path("search", search.Search.as_view()),
@@ -14,6 +14,7 @@ urlpatterns = [
     path("turns/<id:request_id>", turns.OneTurn.as_view()),
     path("turns/<id:request_id>/cancel", turns.Cancel.as_view()),
     path("turns/<id:request_id>/retry", turns.Retry.as_view()),
+    path("turns/<id:request_id>/seen", seen.Seen.as_view()),
     path("turns/<id:request_id>/attempts", turns.Attempts.as_view()),
     path("turns/<id:request_id>/titles", conversations.GivenTitles.as_view()),
     path("turns/<id:request_id>/context", context.TurnContext.as_view()),

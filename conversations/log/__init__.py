@@ -10,6 +10,7 @@ from conversations.log.conversations import create_conversation, update_conversa
 from conversations.log.erasing import delete_conversation, erase_turn
 from conversations.log.forking import fork_conversation
 from conversations.log.turns import cancel_turn, pin_turn, retry_turn, submit_turn
+from conversations.log.unseen import mark_seen
 
 __all__ = [
     "cancel_turn",
@@ -17,6 +18,7 @@ __all__ = [
     "delete_conversation",
     "erase_turn",
     "fork_conversation",
+    "mark_seen",
     "pin_turn",
     "retry_turn",
     "store_attachment",

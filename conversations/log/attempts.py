@@ -118,6 +118,8 @@ def settle(write: Write, turn: Turn, outcome: Turn.Status) -> None:
     shown = good or replies.exclude(status=Reply.Status.ABANDONED).first()
     write.change(turn, status=Turn.Status.ANSWERED if good else outcome, reply=shown)
     signals.send_turns_changed([turn])
+    if outcome != Turn.Status.CANCELLED:
+        signals.answer_ended.send(Turn, write=write, turn=turn)
     if Conversation.objects.filter(pk=turn.conversation_id, title="").exists():
         jobs.request("title", turn.conversation_id)
 

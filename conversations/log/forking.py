@@ -104,6 +104,7 @@ def _copy_turns(write: Write, originals: Sequence[Turn], fork: Conversation) -> 
             seq=seq,
             copied_from_id=turn.pk,
             reply_id=None,
+            unseen_since=None,
             revision=0,
         )
         for seq, turn in enumerate(originals, start=fork.turn_count + 1)

@@ -18,6 +18,9 @@ reminder_fired = Signal()
 consent_requested = Signal()
 """Sent inside a write with `write`, `turn` and `steps`, which have begun to await the person's consent."""
 
+answer_ended = Signal()
+"""Sent inside a write with `write` and `turn`, whose latest attempt was answered or failed, not stopped."""
+
 turns_copied = Signal()
 """Sent inside a write with `write` and `turns`, which a fork or an import has added."""
 

@@ -76,6 +76,9 @@ class Conversation(models.Model):
     kept_apart = models.BooleanField(default=False, help_text="Left out of recall across conversations.")
     private = models.BooleanField(default=False, help_text="Its words go to private connections only.")
     model = models.CharField(max_length=200, blank=True, help_text="Empty for the engine's default.")
+    unseen = models.BooleanField(
+        default=False, help_text="Pippa has said something that no screen has shown."
+    )
     family = models.UUIDField(
         default=uuid.uuid4, help_text="Shared by a conversation and all its forks, within one account."
     )
@@ -103,11 +106,19 @@ class Conversation(models.Model):
             models.Index(fields=["account"], condition=Q(kept_apart=True), name="conversations_kept_apart"),
             models.Index(fields=["account"], condition=Q(private=True), name="private_conversations"),
             models.Index(fields=["account", "family"], name="conversations_by_family"),
+            models.Index(
+                fields=BY_ACTIVITY, condition=Q(archived=False, unseen=True), name="unseen_conversations"
+            ),
         ]
         permissions = [("read_others_text", "Can read other people's text")]
 
     def __str__(self) -> str:
         return str(self.public_id)
+
+
+class TurnQuerySet(models.QuerySet["Turn"]):
+    def unseen(self) -> "TurnQuerySet":
+        return self.filter(unseen_since__isnull=False)
 
 
 class Turn(models.Model):
@@ -164,8 +175,11 @@ class Turn(models.Model):
     )
     created_at = models.DateTimeField(default=timezone.now)
     written_at = models.DateTimeField(null=True, blank=True, help_text="By the device's clock.")
+    unseen_since = models.DateTimeField(null=True, blank=True)
     revision = models.BigIntegerField(default=0)
     text = models.TextField(blank=True)
+
+    objects = TurnQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("turn")
@@ -185,6 +199,9 @@ class Turn(models.Model):
             models.Index(fields=["account", "created_at"], name="turns_by_time"),
             models.Index(fields=["account", "copy_key"], name="turns_by_copy_key"),
             models.Index(fields=["conversation", "seq"], condition=Q(pinned=True), name="pinned_turns"),
+            models.Index(
+                fields=["conversation", "seq"], condition=Q(unseen_since__isnull=False), name="unseen_turns"
+            ),
             models.Index(fields=["reminder"], condition=Q(reminder__isnull=False), name="turns_by_reminder"),
         ]
 

@@ -44,6 +44,13 @@ class Heading:
         return source if source and source.state == Conversation.State.OPEN else None
 
     @property
+    def last_unseen(self) -> UUID | None:
+        """The request id of the last turn that no screen has shown."""
+        if not self.conversation.unseen:
+            return None
+        return self.conversation.turns.unseen().order_by("seq").values_list("request_id", flat=True).last()
+
+    @property
     def retry_from(self) -> int:
         return reading.retry_from(self.conversation.pk) if self.conversation.turn_count else 0
 

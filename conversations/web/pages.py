@@ -97,6 +97,7 @@ def pulse(request: HttpRequest, account: Account) -> HttpResponse:
             "revision": current_revision(account),
             "epoch": Engine.current().log_epoch,
             "csrf_token": get_token(request),
+            "unseen": reading.unseen_conversations(account),
         }
     )
 

@@ -36,6 +36,8 @@ onChange((conversationId) => {
   if (!conversationId || conversationId === conversation.id) conversation.sync();
 });
 
+document.addEventListener("visibilitychange", () => conversation.reportSeen());
+
 onHtmx("beforeRequest", ({ elt, target }) => {
   if (target === root && elt instanceof HTMLAnchorElement) composer.expect(new URL(elt.href));
 });

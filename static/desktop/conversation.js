@@ -1,10 +1,12 @@
 // Fetches the open conversation's turns and changes.
 
 import { morph } from "../shared/morph.js";
+import { setTitle } from "../shared/unseen.js";
 import { find, findAll, fragment } from "./dom.js";
 import { ask, askJson, failure, isConversationGone, isLost, report } from "./engine.js";
 import { drawMarks } from "./marks.js";
 import { Transcript } from "./transcript.js";
+import { noteDrawn, reportSeen } from "./unseen.js";
 
 /** Poll for an answer whose stream is silent for this long, in case a proxy is buffering it. */
 const SILENCE_MS = 2000;
@@ -157,7 +159,7 @@ export class Conversation {
     find("h1", this.#root).textContent = "";
     for (const part of findAll(".heading > :not(h1), .column, .to-latest", this.#root)) part.hidden = true;
     find("#offer").replaceChildren();
-    document.title = gettext("Pippa");
+    setTitle(gettext("Pippa"));
     this.#onUpdate();
   }
 
@@ -175,8 +177,16 @@ export class Conversation {
     for (const edge of [earlier, later]) if (!edge.hidden) this.#edges.observe(edge);
     this.offerRetries();
     this.#offerLatest();
-    document.title = [this.title, gettext("Pippa")].filter(Boolean).join(" · ");
+    setTitle([this.title, gettext("Pippa")].filter(Boolean).join(" · "));
+    this.reportSeen();
     this.#onUpdate();
+  }
+
+  /** Tell the engine, if the last turn that no screen had shown is drawn here. */
+  reportSeen() {
+    const { unseen } = this.#heading.dataset;
+    noteDrawn(this.#atEnd ? this.id : "");
+    if (unseen && !this.#closed && this.transcript.turns.some(({ id }) => id === unseen)) reportSeen(unseen);
   }
 
   /** Hide Retry and Regenerate where the engine would refuse them; see `reading.retry_from`. */

@@ -2,6 +2,7 @@
 // which also notices a lost engine and its return.
 
 import { askJson, isLost, renewCsrfToken, report, showBreak } from "./engine.js";
+import { noteConversation, setUnseen } from "./unseen.js";
 
 const TICK_MS = 1500;
 const PULSE_MS = 5000;
@@ -59,9 +60,10 @@ async function pulse() {
   if (pulsing) return;
   pulsing = true;
   try {
-    const { revision: latest, epoch, csrf_token: token } = await askJson("GET", "/desktop/pulse");
+    const { revision: latest, epoch, csrf_token: token, unseen } = await askJson("GET", "/desktop/pulse");
     if (epoch !== (firstEpoch ??= epoch)) return location.assign("/?restored=true");
     renewCsrfToken(token);
+    setUnseen(unseen);
     const back = isLost();
     showBreak(null);
     if (back) hub.postMessage({ name: "reconnect" });
@@ -76,6 +78,7 @@ async function pulse() {
 }
 
 hub.onmessage = ({ data: { name, data } }) => {
+  if (name === "conversation") noteConversation(data);
   if (name === "conversation") announceChange(data.id);
   else if (name === "turn") announceChange(data.conversation_id);
   else if (data.turn) answerListeners.get(data.turn)?.(name, data);

@@ -34,7 +34,8 @@ export class AnswerFollower {
       // The engine sends an event at once, so silence means a buffering proxy.
       const polling = setInterval(() => conversation.reread(id), RECONNECT_MS);
       // Its first delta holds all the text so far, so there is no position to remember.
-      await readEvents(`turns/${id}/events?html=1`, signal, (name, data) => {
+      // The engine cannot tell a dead connection from a watched one, so the app itself reports what it shows.
+      await readEvents(`turns/${id}/events?html=1&watching=false`, signal, (name, data) => {
         clearInterval(polling);
         if (name === "done") conversation.take(data);
         else this.#handle(id, name, data);

@@ -9,6 +9,7 @@ import { stayLive } from "./live.js";
 import { UUID } from "./outbox/item.js";
 import { announce, begin, engine, offlineCache, on, state } from "./session.js";
 import { loadHeadings, listedHeadings } from "./conversation-list.js";
+import { drawUnseen } from "./unseen.js";
 import { checkDrafts, drawBanners, watchForBanners } from "./views/banners.js";
 import { Composer } from "./views/composer.js";
 import { byId, setText } from "./views/dom.js";
@@ -126,4 +127,5 @@ function draw() {
   drawHeadings(byId("recent"), fresh ? listedHeadings().slice(0, 4) : []);
   drawBanners();
   transcript.draw();
+  drawUnseen(conversation, openHeading());
 }

@@ -1,6 +1,7 @@
 // The list of conversations: the engine's latest, and those that so far exist only in the outbox.
 
 /** @import { Heading, Turn } from "./types.js" */
+import { closeNotifications } from "../shared/unseen.js";
 import { announce, engine, offlineCache, on, state } from "./session.js";
 
 export const LIST_SIZE = 50;
@@ -12,6 +13,7 @@ export async function loadHeadings() {
   headings = (await offlineCache.copy("headings")) ?? [];
   on("stale", () => refresh().catch(() => {}));
   on("forget", () => (headings = []));
+  on("forget", () => closeNotifications([], location.pathname));
   on("conversation", putHeading);
   on("acknowledged", (/** @type {Turn} */ turn) => {
     if (!isListed(turn.conversation_id)) putHeading(headingOf(turn, turn.created_at));
@@ -51,6 +53,7 @@ function replace(next) {
   // What has left the list may have been deleted, so its words leave the phone too.
   for (const { id } of before) if (!isListed(id)) offlineCache.saveCopy(id, null);
   offlineCache.saveCopy("headings", headings);
+  closeNotifications(headings.flatMap(({ id, unseen }) => (unseen ? id : [])), location.pathname);
   announce("changed");
 }
 

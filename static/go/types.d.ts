@@ -23,6 +23,7 @@ export interface Heading {
   archived?: boolean;
   kept_apart?: boolean;
   deleted?: boolean;
+  unseen?: boolean;
   model?: string;
   /** The conversation that it was forked from. */
   fork_of?: string | null;

@@ -19,6 +19,7 @@ export function drawHeadings(list, headings, openId) {
         { href: `#c=${heading.id}`, ariaCurrent: heading.id === openId ? "page" : null },
         heading.starred && icon("star"),
         make("span", {}, titleOf(heading)),
+        heading.unseen && make("i", { className: "unseen", role: "img", ariaLabel: gettext("Something new") }),
         heading.fork_of && make("small", {}, icon("fork"), " ", gettext("Fork")),
         make("time", {}, localDay(heading.updated_at)),
       );
