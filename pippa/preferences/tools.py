@@ -12,6 +12,7 @@ from conversations.tools.web import config
 from conversations.tools.web.engines import TEST_QUERY, SearchError
 from conversations.web.access import desktop_view
 from pippa.accounts.models import Account
+from pippa.preferences import mcp
 from pippa.preferences.access import require_owner
 from pippa.preferences.web_form import WebForm
 
@@ -19,7 +20,7 @@ from pippa.preferences.web_form import WebForm
 @desktop_view("GET")
 def page(request: HttpRequest, account: Account) -> HttpResponse:
     require_owner(account)
-    return render(request, "settings/tools.html", {"web": WebForm()})
+    return render(request, "settings/tools.html", {"web": WebForm(), "mcp": mcp.section()})
 
 
 @sensitive_post_parameters()
@@ -29,7 +30,7 @@ def save_web(request: HttpRequest, account: Account) -> HttpResponse:
     form, in_place = WebForm(request.POST), "HX-Request" in request.headers
     if not form.is_valid():
         template = "settings/tools_web_finding.html" if in_place else "settings/tools.html"
-        return render(request, template, {"web": form})
+        return render(request, template, {"web": form, "mcp": mcp.section()})
     if not form.from_environment:
         config.choose(form.chosen)
         messages.success(request, _("Saved. The web is on.") if form.chosen else _("Saved. The web is off."))
