@@ -105,7 +105,7 @@ class TurnSerializer(serializers.ModelSerializer[Turn]):
         fields = read_only_fields = (
             *("request_id", "conversation_id", "seq", "surface", "created_at", "written_at", "text"),
             *("attachments", "status", "attempt", "answer", "answer_html", "reasoning", "model"),
-            *("error", "notices", "pinned", "verbatim_from", "facts", "initiator"),
+            *("error", "notices", "pinned", "verbatim_from", "facts", "initiator", "search_web"),
         )
 
     def get_answer_html(self, turn: Turn) -> str:

@@ -28,6 +28,7 @@ class QuestionSerializer(serializers.Serializer[Any]):
     written_at = serializers.DateTimeField(
         required=False, allow_null=True, help_text="By the device's clock."
     )
+    search_web = serializers.BooleanField(required=False, help_text="Search the web for it, then answer.")
     time_zone = TextField(required=False, help_text="The device's IANA zone, for Pippa's sense of now.")
 
     def validate_attachments(self, attachments: list[UUID] | None) -> list[UUID]:

@@ -26,7 +26,7 @@ from pippa.base.database import release_connection
 PAGE_TURNS = 100
 _TURN_FIELDS = (
     *("created_at", "written_at", "surface", "status", "pinned", "attempt"),
-    *("copy_key", "forgotten_files"),
+    *("copy_key", "forgotten_files", "search_web"),
 )
 
 

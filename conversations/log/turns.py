@@ -26,6 +26,7 @@ def submit_turn(
     surface: str,
     attachments: Sequence[UUID] = (),
     written_at: datetime | None = None,
+    search_web: bool = False,
 ) -> tuple[Turn, bool]:
     """Return the turn under this request id, and whether this call stored it."""
     text = storable(text)
@@ -44,6 +45,7 @@ def submit_turn(
             surface=surface,
             text=text,
             written_at=_plausible_time(written_at),
+            search_web=search_web,
             revision=write.revision,
         )
         Enclosure.objects.bulk_create(

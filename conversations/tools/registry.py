@@ -4,14 +4,17 @@ from collections.abc import Callable, Iterable
 
 from conversations.tools.base import Context, EngineCall, Tool
 from conversations.tools.mcp import tools as mcp
+from conversations.tools.web import listing as web
 
 TOOLS: list[Callable[[Context], Iterable[Tool]]] = [
     # A line for each file. When the descriptions do not all fit the budget, the last are left out.
+    web.tools,
     mcp.tools,
 ]
 
 ENGINE_CALLS: list[Callable[[Context, bool], Iterable[EngineCall]]] = [
     # Each is told whether the model is offered tools.
+    web.engine_calls,
 ]
 
 

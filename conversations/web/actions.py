@@ -108,5 +108,6 @@ def fork(request: HttpRequest, account: Account, request_id: UUID) -> HttpRespon
         text=edit["text"],
         surface=Surface.DESKTOP,
         attachments=files,
+        search_web=original.search_web,
     )
     return HttpResponseClientRedirect(reverse("conversation", args=[edit["fork_id"]]))

@@ -12,6 +12,7 @@ from conversations.llm import offers, selection
 from conversations.serializers import AttachmentSerializer
 from conversations.streams.followers import current_revision
 from conversations.streams.sse import event_stream
+from conversations.tools.web import config as web_config
 from conversations.web import forms, transcript
 from conversations.web.access import cleaned, desktop_view
 from conversations.web.answer_stream import AnswersFollower
@@ -110,4 +111,5 @@ def answers(request: HttpRequest, account: Account) -> HttpResponseBase:
 
 def _chat(request: HttpRequest, context: dict[str, Any]) -> HttpResponse:
     boosted = "HX-Boosted" in request.headers
-    return render(request, "desktop/switch.html" if boosted else "desktop/chat.html", context)
+    template = "desktop/switch.html" if boosted else "desktop/chat.html"
+    return render(request, template, context | {"web_is_on": web_config.is_on})

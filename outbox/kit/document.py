@@ -9,7 +9,8 @@ from typing import Self
 from outbox.kit.errors import Damage, NewerFormat
 from outbox.kit.item import Item, canonical
 
-VERSION = 1
+VERSION = 2
+"""It adds `search_web`. A store is written as version 1 while no item has that, so older kits open it."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ def encode(document: Document) -> bytes:
     identities = canonical({token: asdict(identity) for token, identity in document.identities.items()})
     records = [item.record for item in document.items]
     layout = b'{"version": %d,\n"checksum": "%s",\n"identities": %s,\n"items": [\n%s\n]}\n'
-    return layout % (VERSION, _checksum(identities, records).encode(), identities, b",\n".join(records))
+    version = VERSION if any(item.search_web for item in document.items) else 1
+    return layout % (version, _checksum(identities, records).encode(), identities, b",\n".join(records))
 
 
 def decode(content: bytes) -> Document:
@@ -63,7 +65,7 @@ def decode(content: bytes) -> Document:
         if stored["version"] > VERSION:
             raise NewerFormat("A newer version of Pippa wrote this outbox. Upgrade, and it will open.")
         checksum = _checksum(canonical(stored["identities"]), map(canonical, stored["items"]))
-        if (stored["version"], stored["checksum"]) != (VERSION, checksum):
+        if stored["version"] not in (1, VERSION) or stored["checksum"] != checksum:
             raise Damage("bad_checksum")
         return Document(
             tuple(map(Item.from_record, stored["items"])),

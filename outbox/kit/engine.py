@@ -101,6 +101,7 @@ class Engine:
             "text": item.text,
             "attachments": [attachment.id for attachment in item.attachments],
             "written_at": item.written_at,
+            "search_web": item.search_web,
         }
         return self.call("POST", f"conversations/{item.conversation_id}/turns", json=question)
 

@@ -64,11 +64,15 @@ class Item:
     turned_away: int = 0
     due_at: float = 0
     problem: Problem | None = None
+    search_web: bool = False
 
     @cached_property
     def record(self) -> bytes:
         """Encode the item. It is cached, because every change of one item writes all the others again."""
-        return canonical(asdict(self))
+        record = asdict(self)
+        if not self.search_web:
+            del record["search_web"]  # Version 1 has no such field.
+        return canonical(record)
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:

@@ -72,6 +72,7 @@ class Store:
         conversation_id: Id | None = None,
         attachments: Sequence[Source] = (),
         request_id: Id | None = None,
+        search_web: bool = False,
     ) -> Item:
         """Commit a message, or return the one held under `request_id`. The originals are not needed again."""
         request_id = checked_id(request_id or uuid.uuid4())
@@ -85,7 +86,7 @@ class Store:
             with self.folder.all_or_nothing(document):
                 copies = self.folder.files.copy_in(attachments, request_id)
                 owner, now = owners.owner(document, self._token), self._now().isoformat(timespec="seconds")
-                item = Item(request_id, conversation_id, owner, text, copies, now)
+                item = Item(request_id, conversation_id, owner, text, copies, now, search_web=search_web)
                 self.folder.save(document.adding(item))
             return item
 

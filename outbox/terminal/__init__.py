@@ -41,11 +41,12 @@ def ask(
         UUID | None, typer.Option(metavar="ID", help="The same id again is the same message.")
     ] = None,
     no_wait: Annotated[bool, typer.Option("--no-wait", help="Stop once the engine has it.")] = False,
+    search_web: Annotated[bool, typer.Option("--search-web", help="Search the web for it first.")] = False,
 ) -> None:
     """Ask Pippa. The message is kept on this machine until she has it."""
     from outbox.terminal import asking
 
-    asking.ask(text, conversation, attach or [], request_id, wait=not no_wait)
+    asking.ask(text, conversation, attach or [], request_id, wait=not no_wait, search_web=search_web)
 
 
 @outbox.command()

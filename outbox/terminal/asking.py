@@ -18,14 +18,26 @@ UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "
 
 
 def ask(
-    text: str | None, conversation: UUID | None, attach: list[Path], request_id: UUID | None, *, wait: bool
+    text: str | None,
+    conversation: UUID | None,
+    attach: list[Path],
+    request_id: UUID | None,
+    *,
+    wait: bool,
+    search_web: bool = False,
 ) -> None:
     with device.connected() as (store, engine):
         # The report tells the desktop of the seal, and its reply may be the operator's reset.
         if store.status().seal and (seal := drain_in_turn(store, engine).status.seal):
             leave(Exit.REFUSED, f"Your message was not stored. {sealed(seal)}")
         text = standard_input() if text is None else text
-        item = store.enqueue(text, conversation_id=conversation, attachments=attach, request_id=request_id)
+        item = store.enqueue(
+            text,
+            conversation_id=conversation,
+            attachments=attach,
+            request_id=request_id,
+            search_web=search_web,
+        )
         try:
             with WaitingLine() as line:
                 drained = drain_in_turn(store, engine)

@@ -37,6 +37,7 @@ def _item(item: Item, status: Status) -> dict[str, Any]:
         "text",
         "attachments",
         "written_at",
+        "search_web",
         "tries",
         "problem",
     )

@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from conversations.tools.web import config as web_config
 from conversations.web.memory_models import MemoryModels
 from pippa.accounts import preferences, time_zone
 from pippa.accounts.authentication import account_of
@@ -56,6 +57,7 @@ class AccountSerializer(serializers.Serializer[Any]):
         allow_null=True,
         help_text="Reads messages for facts. Null for the built-in model, which proposes none.",
     )
+    web_is_on = serializers.BooleanField(help_text="The owner lets Pippa search the web and read pages.")
 
 
 class OwnAccount(APIView):
@@ -63,7 +65,7 @@ class OwnAccount(APIView):
     def get(self, request: Request) -> Response:
         """The caller's preferences, and the models that memory sends their words to."""
         shown = {"account": account_of(request), "models": MemoryModels.current()}
-        return Response(AccountSerializer(shown).data)
+        return Response(AccountSerializer(shown | {"web_is_on": web_config.is_on()}).data)
 
     @extend_schema(request=AccountChangeSerializer, responses=AccountSerializer)
     def patch(self, request: Request) -> Response:

@@ -20,6 +20,7 @@ const MOST_BYTES = 1024 * 1024;
 /** The box and its tray. Send turns the draft into a message, which the transcript shows until it is stored. */
 export class Composer {
   #box = /** @type {HTMLTextAreaElement} */ (find("#text"));
+  #searchSwitch = find("#search-web");
   #tray = new Tray(() => this.#draft);
   /** The id that a new conversation's messages are on their way to. */
   #startingId = "";
@@ -47,6 +48,11 @@ export class Composer {
       event.preventDefault();
       this.#send();
       this.#box.focus();
+    });
+    onClick("#search-web", () => {
+      this.#draft.searchWeb = !this.#draft.searchWeb;
+      this.#draft.save();
+      this.#draw();
     });
     onClick("[data-unsent=retry]", () => send(this.#conversationId));
     onClick("[data-unsent=edit]", (button) => this.#edit(button));
@@ -139,7 +145,7 @@ export class Composer {
     endComposition(this.#box);
     const draft = this.#draft;
     const { id, model } = this.#next ?? this.#conversation;
-    const { text, files, submission } = draft;
+    const { text, files, searchWeb, submission } = draft;
     if (draft.empty || (this.#conversation.gone && !this.#next)) return;
     if (new Blob([text]).size > MOST_BYTES) return showRefusal(gettext("A message can hold 1 MB of text at most."));
 
@@ -152,6 +158,7 @@ export class Composer {
       starts: id ? null : { model },
       text,
       files,
+      searchWeb,
     });
     draft.clear();
     this.#draw();
@@ -219,6 +226,10 @@ export class Composer {
     if (this.#box.value !== this.#draft.text) this.#box.value = this.#draft.text;
     this.#fitBox();
     this.#tray.draw();
+    const { searchWeb } = this.#draft;
+    this.#searchSwitch.ariaChecked = String(searchWeb);
+    // A draft from when the web was on keeps its switch, so that it can be turned off.
+    this.#searchSwitch.hidden = !searchWeb && !("offered" in this.#searchSwitch.dataset);
   }
 
   #fitBox() {

@@ -10,6 +10,7 @@ import { upload } from "./uploads.js";
  * @property {{model: string} | null} starts Set while its conversation may not exist yet.
  * @property {string} text
  * @property {import("./uploads.js").AttachedFile[]} files
+ * @property {boolean} [searchWeb]
  * @property {number} writtenAt Also its place in the order.
  * @property {boolean} [failed]
  * @property {string} [refusal] Why the engine said no. It then waits for the person.
@@ -53,7 +54,7 @@ export async function findReceipt(requestId) {
 }
 
 /** @param {Message} message */
-async function post({ requestId, conversationId, starts, text, files, writtenAt }) {
+async function post({ requestId, conversationId, starts, text, files, searchWeb, writtenAt }) {
   await Promise.all(files.map(upload));
   const url = `/api/conversations/${conversationId}`;
   if (starts) await askJson("POST", "/api/conversations", { id: conversationId });
@@ -62,6 +63,7 @@ async function post({ requestId, conversationId, starts, text, files, writtenAt 
     request_id: requestId,
     text,
     attachments: files.map((file) => file.id),
+    search_web: searchWeb || undefined,
     written_at: Date.now() - writtenAt > LATE_MS ? new Date(writtenAt) : undefined,
   };
   return receiptFrom(askJson("POST", `${url}/turns`, question), requestId);

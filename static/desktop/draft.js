@@ -21,6 +21,7 @@ export class Draft {
   text = "";
   /** @type {AttachedFile[]} */
   files = [];
+  searchWeb = false;
   /** @type {Submission | null} Only in the first release's drafts: a Send of this text that got no reply. */
   submission = null;
   /** Called when text or files are put in from outside the composer. */
@@ -52,10 +53,11 @@ export class Draft {
     return !this.text.trim() && !this.files.length;
   }
 
-  /** @param {{text: string, files: AttachedFile[]}} earlier What was written before this draft. */
-  prepend({ text, files }) {
+  /** @param {{text: string, files: AttachedFile[], searchWeb?: boolean}} earlier What was written before this draft. */
+  prepend({ text, files, searchWeb = false }) {
     this.text = [text, this.text].filter(Boolean).join("\n\n");
     this.files = [...files, ...this.files];
+    this.searchWeb ||= searchWeb;
     this.save();
     this.onChange();
   }
@@ -92,7 +94,7 @@ export class Draft {
 
   /** Empty the draft, once its text and files are kept elsewhere. */
   clear() {
-    Object.assign(this, { text: "", files: [], submission: null }).save();
+    Object.assign(this, { text: "", files: [], searchWeb: false, submission: null }).save();
   }
 
   discard() {
@@ -101,8 +103,8 @@ export class Draft {
   }
 
   save() {
-    const { text, files, submission } = this;
-    if (text || files.length) records.write(this.#name, { text, files, submission });
+    const { text, files, searchWeb, submission } = this;
+    if (text || files.length) records.write(this.#name, { text, files, searchWeb, submission });
     else records.remove(this.#name);
   }
 
@@ -114,9 +116,10 @@ export class Draft {
     const candidates = available().filter(({ conversation }) => conversation === this.#conversation);
     const found = candidates.find(({ tab }) => tab === thisTab) ?? candidates[0];
     if (!found) return;
-    const { text = "", files = [], submission = null } = records.read(found.name) ?? {};
-    Object.assign(this, { text, files, submission });
-    if (found.tab !== thisTab && records.write(this.#name, { text, files, submission })) records.remove(found.name);
+    const { text = "", files = [], searchWeb = false, submission = null } = records.read(found.name) ?? {};
+    const content = { text, files, searchWeb, submission };
+    Object.assign(this, content);
+    if (found.tab !== thisTab && records.write(this.#name, content)) records.remove(found.name);
   }
 }
 

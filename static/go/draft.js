@@ -12,6 +12,7 @@ export class Draft {
   text = "";
   /** @type {NewFile[]} */
   files = [];
+  search_web = false;
   /** @type {Written[]} Sent, and not yet in the outbox. Until they are, the stored draft stays as it was. */
   #unstored = [];
   #storing = Promise.resolve();
@@ -38,13 +39,13 @@ export class Draft {
   }
 
   /** Resolves to whether it was saved. If not it is still on the screen, and Send will say what is wrong. */
-  change(/** @type {{text?: string, files?: NewFile[]}} */ changes) {
+  change(/** @type {{text?: string, files?: NewFile[], search_web?: boolean}} */ changes) {
     Object.assign(this, changes, { id: newId() });
     return this.#save(Boolean(changes.files));
   }
 
   clear() {
-    return this.change({ text: "", files: [] });
+    return this.change({ text: "", files: [], search_web: false });
   }
 
   /**
@@ -52,7 +53,7 @@ export class Draft {
    * @param {(message: Written) => Promise<void>} store
    */
   send(store) {
-    const message = { request_id: this.id, text: this.text, files: this.files };
+    const message = { request_id: this.id, text: this.text, files: this.files, search_web: this.search_web };
     this.#unstored.push(message);
     this.clear();
     return (this.#storing = this.#storing.catch(() => {}).then(async () => {
@@ -81,18 +82,19 @@ export class Draft {
   /** @param {boolean} withFiles */
   async #save(withFiles) {
     if (this.isStoring) return false;
-    const { name, id, text, files } = this;
+    const { name, id, text, files, search_web } = this;
     return Promise.all([
       withFiles && offlineCache.saveDraft(`${name}/files`, files.length ? files : null),
-      offlineCache.saveDraft(name, this.isEmpty ? null : { id, text }),
+      offlineCache.saveDraft(name, this.isEmpty ? null : { id, text, search_web }),
     ]).then(Boolean, () => false);
   }
 }
 
-/** @param {{text: string, files: NewFile[]}[]} parts */
+/** @param {{text: string, files: NewFile[], search_web?: boolean}[]} parts */
 export const joined = (parts) => ({
   text: parts.flatMap(({ text }) => text || []).join("\n"),
   files: parts.flatMap(({ files }) => files),
+  search_web: parts.some(({ search_web }) => search_web),
 });
 
 /** The name of a draft whose conversation was deleted, or lost with a restore. */

@@ -68,6 +68,7 @@ export interface Turn extends Attempt {
   attachments: Attachment[];
   notices: string[];
   pinned: boolean;
+  search_web?: boolean;
   /** The first turn that this answer's prompt held word for word. */
   verbatim_from: number | null;
   /** The facts that were learnt from it. A stored copy has none. */
@@ -100,6 +101,7 @@ export interface Account {
   recall_across: boolean;
   learn_facts: boolean;
   memory_offer_pending: boolean;
+  web_is_on: boolean;
   /** Null for the built-in model. */
   answering_model: string | null;
   summary_model: string | null;
@@ -161,6 +163,7 @@ export interface Message {
   conversation_id: string;
   text: string;
   files: NewFile[];
+  search_web?: boolean;
   may_have_gone?: boolean;
 }
 
@@ -176,6 +179,8 @@ export interface Item {
   position: number;
   text: string;
   attachments: StoredFile[];
+  /** An item from an earlier version has none. */
+  search_web?: boolean;
   written_at: string;
   state: "queued" | "syncing" | "synced" | "failedNeedsAttention";
   may_have_gone: boolean;

@@ -46,6 +46,17 @@ class Notes(TypedDict, total=False):
     unread_rest: UnreadRest
 
 
+class PageNotes(Notes, total=False):
+    """What else a reader says of a web page."""
+
+    title: str
+    base: str
+    links: list[tuple[str, str]]
+    """The label and the `href` of each."""
+    has_scripts: bool
+    has_hidden_text: bool
+
+
 class Found(TypedDict):
     """What the process prints: the new values of an attachment's fields."""
 

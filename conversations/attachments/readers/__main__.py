@@ -2,6 +2,7 @@
 
 Usage: `python -m conversations.attachments.readers FILE PICTURE`. The bytes decide the kind of file, never
 its name. A photo's downsized copy is written to PICTURE.
+With `--page` in their place, it reads a web page from standard input, after a line with its content type.
 """
 
 import json
@@ -15,7 +16,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from conversations.attachments import readers
-from conversations.attachments.readers import Found, Notes, Problem, Unreadable
+from conversations.attachments.readers import Found, Notes, PageNotes, Problem, Unreadable
 
 READERS = {
     rb"[\xef\xbb\xbf \t\r\n]*+%PDF-": "conversations.attachments.readers.pdf:pages",
@@ -32,13 +33,28 @@ OFFICE_97, RICH_TEXT = b"\xd0\xcf\x11\xe0", b"{\\rtf"
 def read(source: Path, picture: Path) -> Found:
     """Read a file with its reader in `READERS`, or else as a photo, or else as plain text."""
     content, notes = source.read_bytes(), Notes()
+    return _read_listed(content, notes) or _read_photo(content, notes, picture) or _read_text(content, notes)
+
+
+def read_page(content_type: str, content: bytes) -> Found:
+    """Read a web page with its reader in `READERS`, or else as HTML or plain text."""
+    notes = PageNotes()
+    if found := _read_listed(content, notes):
+        return found
+    from conversations.attachments.readers import web_pages
+
+    with readers.parsing():
+        return _gather(web_pages.text(content, content_type, notes), notes)
+
+
+def _read_listed(content: bytes, notes: Notes) -> Found | None:
     for pattern, reader in READERS.items():
         if re.match(pattern, content, re.DOTALL):
             with readers.parsing():
                 return _gather(resolve_name(reader)(content, notes), notes)
     if content.startswith((OFFICE_97, RICH_TEXT)):
         raise Unreadable(Problem.OLD_FORMAT)
-    return _read_photo(content, notes, picture) or _read_text(content, notes)
+    return None
 
 
 def _read_photo(content: bytes, notes: Notes, picture: Path) -> Found | None:
@@ -91,7 +107,10 @@ def main() -> None:
     if sys.platform == "linux":
         resource.setrlimit(resource.RLIMIT_DATA, (readers.MOST_MEMORY_BYTES,) * 2)
     try:
-        found = read(*map(Path, sys.argv[1:]))
+        if sys.argv[1] == "--page":
+            found = read_page(sys.stdin.buffer.readline().decode().strip(), sys.stdin.buffer.read())
+        else:
+            found = read(*map(Path, sys.argv[1:]))
     except Unreadable as unreadable:
         found = {"reading": "unreadable", "problem": unreadable.problem, "notes": unreadable.notes}
     print(json.dumps(found))

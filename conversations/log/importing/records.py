@@ -148,6 +148,7 @@ class TurnRecord(BaseModel):
     surface: Surface | None = None
     status: Turn.Status | None = None
     pinned: bool = False
+    search_web: bool = False
     copied_from: UUID | None = None
     copy_key: UUID | None = None
     forgotten_files: list[UUID] = Field(default_factory=list)

@@ -116,6 +116,7 @@ def _turn(
         status=Turn.Status.ERASED if erased else str(record.status),
         attempt=record.attempt,
         pinned=record.pinned and not erased,
+        search_web=record.search_web,
         copied_from=original if original and (erased or original.text == text) else None,
         copy_key=copy_key,
         forgotten=erased,

@@ -49,6 +49,7 @@ async function send(item, { engine, store, created }) {
     request_id: item.request_id,
     text: item.text,
     attachments: item.attachments.map((file) => file.id),
+    search_web: item.search_web,
     written_at: item.written_at,
     time_zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
   });

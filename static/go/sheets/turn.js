@@ -31,7 +31,7 @@ export function openTurn(conversation, turn) {
 }
 
 /** @param {Turn} turn */
-function fork({ conversation_id, seq, text, attachments }) {
+function fork({ conversation_id, seq, text, attachments, search_web }) {
   const field = make("textarea", { value: text, rows: 5, required: !attachments.length, ariaLabel: gettext("Question") });
   // Generated once, so that trying again makes neither a second fork nor a second question.
   const [id, request_id] = [newId(), newId()];
@@ -45,7 +45,7 @@ function fork({ conversation_id, seq, text, attachments }) {
       const files = await Promise.all(attachments.map(fetchFile));
       const heading = await engine.call("POST", "conversations", { id, fork_of: { conversation_id, before_seq: seq } });
       announce("conversation", heading);
-      await send({ request_id, conversation_id: id, text: field.value, files }, true);
+      await send({ request_id, conversation_id: id, text: field.value, files, search_web }, true);
       location.hash = `c=${id}`;
     },
   });

@@ -6,7 +6,7 @@ import { sendOnEnter } from "../../shared/enter.js";
 import { Draft } from "../draft.js";
 import { StoreError } from "../outbox/database.js";
 import { LIMITS } from "../outbox/item.js";
-import { state } from "../session.js";
+import { engine, offlineCache, on, state } from "../session.js";
 import { byId, fill, make } from "./dom.js";
 import { tile } from "./files.js";
 import { showPicture } from "./pictures.js";
@@ -26,6 +26,7 @@ export class Composer {
   /** @type {(message: Written, draft: Draft) => Promise<void>} */
   #deliver = async () => {};
   #composing = false;
+  #webIsOn = false;
 
   constructor() {
     const send = () => attempt(() => this.#send());
@@ -48,6 +49,7 @@ export class Composer {
     };
     this.#connectPicker("attach", "picker");
     this.#connectPicker("take-photo", "camera");
+    this.#connectSearchSwitch();
   }
 
   /** Show the draft of this name, and hand what is sent from here on to `deliver`. */
@@ -100,6 +102,22 @@ export class Composer {
     };
   }
 
+  #connectSearchSwitch() {
+    const offer = (/** @type {unknown} */ webIsOn) => {
+      this.#webIsOn = webIsOn === true;
+      this.#drawSearchSwitch();
+    };
+    byId("search-web").onmousedown = (event) => event.preventDefault();
+    byId("search-web").onclick = () => this.#change({ search_web: !this.draft.search_web });
+    const cached = offlineCache.copy("web").then(offer);
+    on("stale", async () => {
+      const [account] = await Promise.all([engine.call("GET", "account").catch(() => null), cached]);
+      if (!account || account.web_is_on === this.#webIsOn) return;
+      await offlineCache.saveCopy("web", account.web_is_on);
+      offer(account.web_is_on);
+    });
+  }
+
   /** @param {File[]} chosen */
   async #attach(chosen) {
     const { draft } = this;
@@ -114,7 +132,7 @@ export class Composer {
     this.#draw();
   }
 
-  /** @param {{text?: string, files?: NewFile[]}} changes */
+  /** @param {{text?: string, files?: NewFile[], search_web?: boolean}} changes */
   #change(changes) {
     this.draft.change(changes);
     if (changes.files) this.#drawFiles();
@@ -126,6 +144,14 @@ export class Composer {
     byId("composer").classList.toggle("empty", this.draft.isEmpty);
     box.style.height = "auto";
     box.style.height = `${box.scrollHeight}px`;
+    this.#drawSearchSwitch();
+  }
+
+  #drawSearchSwitch() {
+    const { search_web } = this.draft;
+    byId("search-web").ariaChecked = String(search_web);
+    // A draft from when the web was on keeps its switch, so that it can be turned off.
+    byId("search-web").hidden = !search_web && !this.#webIsOn;
   }
 
   #drawFiles() {

@@ -183,7 +183,7 @@ class Runner:
 
     def newer_format(self):
         document = self.folder / "turns.json"
-        document.write_text(json.dumps(json.loads(document.read_bytes()) | {"version": 2}))
+        document.write_text(json.dumps(json.loads(document.read_bytes()) | {"version": 99}))
 
     # On the network and the engine
 

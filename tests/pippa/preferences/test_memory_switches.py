@@ -34,6 +34,7 @@ def test_a_new_account_remembers_and_is_offered_nothing(api, client, scripted):
         "memory_offer_pending": False,
         "answering_model": "openai:test",
         "summary_model": "openai:summary",
+        "web_is_on": False,
     }
     assert "memory-offer" not in client.get("/").text
 
