@@ -3,17 +3,21 @@
 A private conversation always names its model, so that it never follows the default to another connection.
 """
 
-from django.db.models import QuerySet
+from dataclasses import replace
+
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Left
+from django.db.models.lookups import Exact
 from django.utils.translation import gettext as _
 
 from conversations.llm import selection
 from conversations.llm.config import effective_config
 from conversations.log import signals
 from conversations.log.writing import Write, writing
-from conversations.models import Conversation
+from conversations.models import Conversation, Reply
 from conversations.providers import Address
 from conversations.workers import jobs
-from pippa.accounts.models import Account
+from pippa.accounts.models import Account, Surface
 from pippa.errors import Conflict
 
 
@@ -32,19 +36,25 @@ def mark(write: Write, conversation: Conversation) -> None:
     conversation.private = True
 
 
-def follow_connections() -> None:
-    """Mark every account's conversations whose models are private. Call it in the change's transaction."""
-    config = effective_config()
+def follow_connection(server: Address) -> None:
+    """Mark every account's conversations with a connection, in the transaction that makes it private."""
+    prefix, default = str(replace(server, name="")), selection.default_model()
+    # SQLite's `startswith` ignores case, and the names of connections do not.
+    is_its = Exact(Left("model", len(prefix)), prefix)
+    replies = Reply.objects.filter(turn__conversation=OuterRef("pk")).exclude(model="")
+    its_latest = replies.filter(is_its).order_by("-pk").values("model")[:1]
     for account_id in Account.objects.order_by("pk").values_list("pk", flat=True):
         with writing(account_id) as write:
-            unmarked = Conversation.objects.filter(account=account_id, private=False).exclude(
-                state=Conversation.State.DELETED
-            )
-            for named in set(unmarked.values_list("model", flat=True)):
-                model = config.locate(named) or config.answering_model.value
-                if config.is_private(model):
-                    unmarked.filter(model=named).update(model=str(model))
-                    _mark(write, unmarked.filter(model=str(model)))
+            unmarked = Conversation.objects.filter(account=account_id, private=False)
+            # One that follows the default belongs to whichever connections have answered in it.
+            answered = unmarked.filter(Exists(its_latest), model="")
+            if default.connection == server.connection:
+                answered.update(model=str(default))
+                unanswered = unmarked.filter(~Exists(replies), model="")
+                unanswered.exclude(origin_surface=Surface.IMPORT).update(model=str(default))
+            else:
+                answered.update(model=Subquery(its_latest))
+            _mark(write, unmarked.filter(is_its))
 
 
 def move(write: Write, conversation: Conversation, model: str, *, confirmed: bool) -> None:
