@@ -33,6 +33,7 @@ class FactSerializer(serializers.Serializer[Any]):
     outdated_at = serializers.DateTimeField(allow_null=True)
     by_hand = serializers.BooleanField(help_text="Added by the person.")
     edited = serializers.BooleanField()
+    private = serializers.BooleanField(help_text="Known only in private conversations.")
     sources = FactSourceSerializer(many=True)
 
 

@@ -96,6 +96,8 @@ def choose_for(role: Role, address: Address | None) -> None:
     elif address.connection:
         connection = effective_config().connections[address.connection]
         ModelChoice.objects.create(role=role, connection=connection, name=address.name)
+        # The row for answers also says where the default connection is.
+        ModelSettings.objects.filter(pk=role).exclude(pk=Role.ANSWERS).delete()
     else:
         key = address.key if role is Role.ANSWERS else ""
         chosen = {"model": str(address), "url": address.url, "key": key}

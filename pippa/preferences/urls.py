@@ -3,10 +3,14 @@
 from django.urls import include, path
 
 import pippa.base.api.parsing  # noqa: F401  Registers the `id` converter.
-from pippa.preferences import api, devices, household, personal, tools
+from pippa.preferences import api, connections_api, devices, household, personal, tools
 
 urlpatterns = [
     path("api/account", api.OwnAccount.as_view()),
+    path("api/connections", connections_api.Connections.as_view()),
+    path("api/connections/<str:name>", connections_api.OneConnection.as_view()),
+    path("api/models/choices", connections_api.ModelChoices.as_view()),
+    path("api/usage", connections_api.TokenUsage.as_view()),
     path("settings/", personal.preferences, name="settings"),
     path("settings/password/", personal.password, name="settings-password"),
     path("settings/devices/", devices.page, name="settings-devices"),

@@ -39,7 +39,13 @@ def real_ids(person):
     conversation, attachment = person.new_conversation(title="Fuzzed"), person.upload("note.txt", b"A note")
     turn = person.send(conversation, "Hello", attachments=[attachment])
     fact = person.call("POST", "/api/facts", {"id": new_id(), "text": "Likes tea"})["id"]
-    return {"conversation_id": conversation, "request_id": turn, "attachment_id": attachment, "fact_id": fact}
+    return {
+        "conversation_id": conversation,
+        "request_id": turn,
+        "attachment_id": attachment,
+        "fact_id": fact,
+        "name": "default",
+    }
 
 
 @pytest.mark.parametrize(("method", "path"), ROUTES)
