@@ -1,7 +1,10 @@
 """The calls to tools that a turn's replies made. Only `conversations.log` writes them."""
 
 import json
+import math
+import re
 import uuid
+from functools import cached_property
 from typing import Any
 
 from django.db import models
@@ -10,6 +13,44 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from conversations.models.log import Turn
+from pippa.base.text import storable
+
+LONGEST_TOOL_NAME = 200
+MOST_SOURCES = 20
+MOST_PICTURES = 4
+DEEPEST_ARGUMENTS = 32
+PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f\ud800-\udfff]{1,2000}", re.IGNORECASE)
+_HIDDEN = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
+
+
+def is_source(source: dict[str, str]) -> bool:
+    """Say whether a source is safe to show as a link."""
+    return bool(_WEB_ADDRESS.fullmatch(source["url"]))
+
+
+def is_picture(picture: dict[str, str]) -> bool:
+    """Say whether a picture is of a kind that a browser shows and cannot run."""
+    return picture["content_type"] in PICTURE_TYPES
+
+
+def parse_arguments(text: str) -> dict[str, Any] | None:
+    """Return a JSON object that can be stored and written as JSON again, or None if `text` is not one."""
+    try:
+        parsed = _storable(json.loads(text), DEEPEST_ARGUMENTS)
+    except (ValueError, RecursionError):
+        return None
+    return parsed if isinstance(parsed, dict) else None
+
+
+def _storable(value: Any, depth: int) -> Any:
+    if depth < 0 or (isinstance(value, float) and not math.isfinite(value)):
+        raise ValueError
+    if isinstance(value, dict):
+        return {storable(key): _storable(each, depth - 1) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_storable(each, depth - 1) for each in value]
+    return storable(value) if isinstance(value, str) else value
 
 
 class StepManager(models.Manager["Step"]):
@@ -51,7 +92,7 @@ class Step(models.Model):
     round = models.PositiveSmallIntegerField(
         help_text="Which of the model's messages called it, from 1. 0 if the engine did."
     )
-    tool = models.CharField(max_length=200)
+    tool = models.CharField(max_length=LONGEST_TOOL_NAME)
     changes = models.BooleanField(default=False, help_text="It may change the world.")
     outside = models.BooleanField(default=False, help_text="It reaches beyond the engine.")
     status = models.CharField(max_length=20, choices=Status, default=Status.RUNNING)
@@ -94,11 +135,13 @@ class Step(models.Model):
     def finished(self) -> bool:
         return self.status not in self.UNFINISHED
 
-    @property
+    @cached_property
     def parsed_arguments(self) -> dict[str, Any]:
         """The arguments, or none if they are not a JSON object."""
-        try:
-            parsed = json.loads(self.arguments)
-        except (ValueError, RecursionError):
-            return {}
-        return parsed if isinstance(parsed, dict) else {}
+        return parse_arguments(self.arguments) or {}
+
+    def arguments_text(self, indent: int | None = None) -> str:
+        """Write the arguments for reading, with escapes for characters that would hide or reorder text."""
+        parsed = self.parsed_arguments
+        text = json.dumps(parsed, ensure_ascii=False, indent=indent) if parsed else self.arguments
+        return _HIDDEN.sub(lambda found: json.dumps(found[0])[1:-1], text)
