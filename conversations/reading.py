@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, prefetch_related_objects
 from django.utils.translation import gettext as _
 
-from conversations.models import Attachment, Conversation, Reply, Turn
+from conversations.models import Attachment, Conversation, Reply, Step, Turn
 from conversations.models.log import ConversationQuerySet
 from conversations.providers import Problem
 from pippa.accounts.models import Account
@@ -76,6 +76,22 @@ def refuse_if_erased(found: Turn) -> None:
         raise Gone("turn_deleted", _("That message arrived, and has since been erased."))
 
 
+def step(of: Turn, public_id: UUID) -> Step:
+    found = of.steps.filter(public_id=public_id).first()
+    if found is None:
+        raise NotFound("step_not_found", _("That message has no such step."))
+    return found
+
+
+def steps(of: Turn, attempt: int | None = None) -> list[Step]:
+    """Return the steps of one attempt. By default: of the one on show, and the changes of later ones."""
+    every = of.steps.all() if of.step_count else []
+    if attempt is not None:
+        return [step for step in every if step.attempt == attempt]
+    shown = of.reply.attempt if of.reply else of.attempt
+    return [step for step in every if step.attempt == shown or (step.attempt > shown and step.changes)]
+
+
 def attachment(account: Account, public_id: UUID) -> Attachment:
     found = account.attachments.filter(public_id=public_id).defer("text").first()
     if found is None:
@@ -87,6 +103,11 @@ def for_display(turns: QuerySet[Turn]) -> QuerySet[Turn]:
     return turns.select_related("conversation", "reply").prefetch_related("enclosures", "fact_sources")
 
 
+def _with_steps(turns: list[Turn]) -> list[Turn]:
+    prefetch_related_objects([turn for turn in turns if turn.step_count], "steps")
+    return turns
+
+
 def window(
     of: Conversation, *, limit: int = WINDOW_TURNS, before: int | None = None, after: int | None = None
 ) -> Window:
@@ -96,9 +117,9 @@ def window(
         turns = turns.filter(seq__lt=before)
     if after is not None:
         found = list(turns.filter(seq__gt=after).order_by("seq")[: limit + 1])
-        return Window(found[:limit], len(found) > limit)
+        return Window(_with_steps(found[:limit]), len(found) > limit)
     found = list(turns.order_by("-seq")[: limit + 1])
-    return Window(found[:limit][::-1], len(found) > limit)
+    return Window(_with_steps(found[:limit][::-1]), len(found) > limit)
 
 
 def conversations(

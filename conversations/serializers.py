@@ -5,11 +5,12 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from conversations import markdown
+from conversations import markdown, reading
 from conversations.answering import status_messages
 from conversations.attachments import extract_job
 from conversations.facts import listing
-from conversations.models import Attachment, Conversation, Fact, Reply, Turn
+from conversations.models import Attachment, Conversation, Fact, Reply, Step, Turn
+from conversations.tools.serializers import SourceSerializer, StepSerializer, sources_of
 
 
 class ConversationSerializer(serializers.ModelSerializer[Conversation]):
@@ -69,10 +70,11 @@ def failure_of(reply: Reply | None) -> dict[str, str] | None:
 
 def notices_of(turn: Turn) -> list[str]:
     """Return the notices for the turn's current reply, and the error of a later attempt that failed."""
-    if turn.reply is None:
-        return []
-    notices = [status_messages.notice(code) for code in turn.reply.notices]
-    if turn.reply.attempt < turn.attempt:
+    codes = turn.reply.notices if turn.reply else []
+    if turn.step_count and any(step.status == Step.Status.UNKNOWN for step in turn.steps.all()):
+        codes = [*codes, "step_unknown"]
+    notices = [status_messages.notice(code) for code in codes]
+    if turn.reply and turn.reply.attempt < turn.attempt:
         later_failure = failure_of(turn.replies.filter(attempt=turn.attempt).first())
         notices += [later_failure["message"]] if later_failure else []
     return notices
@@ -96,6 +98,8 @@ class TurnSerializer(serializers.ModelSerializer[Turn]):
     error = serializers.SerializerMethodField()
     notices = serializers.SerializerMethodField()
     facts = serializers.SerializerMethodField(help_text="What Pippa noted from this message.")
+    steps = serializers.SerializerMethodField(help_text="The calls to tools behind the answer, in order.")
+    sources = serializers.SerializerMethodField(help_text="The web pages that those calls read or found.")
     verbatim_from = serializers.SerializerMethodField(
         help_text="The first turn that was replayed word for word for this answer."
     )
@@ -106,6 +110,7 @@ class TurnSerializer(serializers.ModelSerializer[Turn]):
             *("request_id", "conversation_id", "seq", "surface", "created_at", "written_at", "text"),
             *("attachments", "status", "attempt", "answer", "answer_html", "reasoning", "model"),
             *("error", "notices", "pinned", "verbatim_from", "facts", "initiator", "search_web"),
+            *("steps", "sources"),
         )
 
     def get_answer_html(self, turn: Turn) -> str:
@@ -122,6 +127,14 @@ class TurnSerializer(serializers.ModelSerializer[Turn]):
     def get_facts(self, turn: Turn) -> list[dict[str, str]]:
         return [{"id": str(fact.public_id), "text": fact.text} for fact in listing.noted(turn)]
 
+    @extend_schema_field(StepSerializer(many=True))
+    def get_steps(self, turn: Turn) -> list[Any]:
+        return [StepSerializer(step).data for step in reading.steps(turn)]
+
+    @extend_schema_field(SourceSerializer(many=True))
+    def get_sources(self, turn: Turn) -> list[dict[str, str]]:
+        return sources_of(reading.steps(turn))
+
     def get_verbatim_from(self, turn: Turn) -> int | None:
         parts = turn.reply.context.get("parts", []) if turn.reply else []
         return next((part["first_seq"] for part in parts if part["kind"] == "verbatim"), None)
@@ -131,6 +144,7 @@ class AttemptSerializer(serializers.ModelSerializer[Reply]):
     answer = serializers.CharField(source="text")
     answer_html = serializers.SerializerMethodField()
     error = serializers.SerializerMethodField()
+    steps = serializers.SerializerMethodField()
 
     class Meta:
         model = Reply
@@ -142,7 +156,12 @@ class AttemptSerializer(serializers.ModelSerializer[Reply]):
             "answer_html",
             "reasoning",
             "error",
+            "steps",
         )
+
+    @extend_schema_field(StepSerializer(many=True))
+    def get_steps(self, reply: Reply) -> list[Any]:
+        return [StepSerializer(step).data for step in reading.steps(reply.turn, reply.attempt)]
 
     def get_answer_html(self, reply: Reply) -> str:
         return markdown.render(reply.text)

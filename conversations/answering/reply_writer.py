@@ -26,14 +26,33 @@ class ReplyWriter:
 
     def _begin(self, reply: Reply) -> None:
         self.reply = reply
-        self.has_answer = self.has_reasoning = False
-        self._has_written = False
-        self._all_output: list[str] = []
+        self.has_earlier_text = bool(reply.text.strip())
+        """Whether the model wrote something before its calls to tools."""
+        self._has_earlier_reasoning = bool(reply.reasoning)
+        self._begin_round()
         self._text = self._reasoning = ""
         self._activity = ("", "")
         self._checked_at = self._wrote_at = time.monotonic()
 
+    def _begin_round(self) -> None:
+        self.round_text = ""
+        self.has_answer = self.has_reasoning = False
+        self._has_written = False
+        self._all_output: list[str] = []
+
+    def next_round(self) -> None:
+        """Keep what the model has written. What it writes after the calls is a new paragraph."""
+        self.flush()
+        self.has_earlier_text |= self.has_answer
+        self._has_earlier_reasoning |= self.has_reasoning
+        self._begin_round()
+
     def add(self, text: str = "", reasoning: str = "") -> None:
+        if text and self.has_earlier_text and not self.round_text:
+            self._text += "\n\n"
+        if reasoning and self._has_earlier_reasoning and not self.has_reasoning:
+            self._reasoning += "\n\n"
+        self.round_text += text
         self._text += text
         self._reasoning += reasoning
         self.has_answer |= bool(text.strip())

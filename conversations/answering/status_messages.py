@@ -99,6 +99,12 @@ _NOTICES = {
         "The model's provider refused something said earlier, so I answered this message without the rest."
     ),
     "model_replaced": _("This conversation's model is no longer on offer, so I'm using the default one."),
+    "step_limit": _(
+        "I stopped using tools at my limit for one answer. Ask me to go on if there's more to do."
+    ),
+    "step_unknown": _(
+        "Something I was doing was cut off, and I don't know if it went through. Please check."
+    ),
     "cut_off": _("I ran out of room before I finished. Ask me to go on."),
 }
 

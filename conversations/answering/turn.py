@@ -2,13 +2,13 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
 from contextlib import suppress
 
 from django.conf import settings
 
 from conversations.answering import long_documents, without_history
 from conversations.answering.reply_writer import BATCH_SECONDS, ReplyWriter
+from conversations.answering.rounds import Builder, Rounds
 from conversations.llm import budget as budgets
 from conversations.llm import selection, tokens
 from conversations.llm.budget import Budget
@@ -20,7 +20,16 @@ from conversations.log import attempts, privacy
 from conversations.memory import prompt
 from conversations.memory.prompt import Prompt
 from conversations.models import Attachment, PartKind, Reply, Turn
-from conversations.providers import Busy, End, Problem, ProviderError, Reasoning, Text, WasReasoning
+from conversations.providers import (
+    Busy,
+    End,
+    Problem,
+    ProviderError,
+    Reasoning,
+    Text,
+    ToolCall,
+    WasReasoning,
+)
 from conversations.workers import jobs
 
 RETRY_PAUSES = (1, 2, 4)
@@ -30,8 +39,6 @@ READING_SECONDS = 45
 """How long an answer waits for its attachments to be read."""
 MOST_CHARACTERS_PER_TOKEN = 50
 """A server that ignores `max_tokens` is stopped at this many times the limit."""
-
-Builder = Callable[[Turn, Budget], Prompt]
 
 
 def answer(writer: ReplyWriter) -> None:
@@ -44,16 +51,17 @@ def answer(writer: ReplyWriter) -> None:
     builder: Builder = prompt.for_turn
     failures: Counter[Problem] = Counter()
     may_retry_unanswered = may_wait = True
-    while True:
-        built = _prepare_prompt(writer, builder, recovery)
+    rounds = Rounds(writer, recovery.budget)
+    while rounds.run_steps(recovery.budget):
+        built = _prepare_prompt(writer, rounds, builder, recovery)
         if long_documents.summarise(writer, built, may_wait=may_wait):
             may_wait = False
             continue
         try:
-            end = _stream(writer, built)
+            end, calls = _stream(writer, built)
         except ProviderError as error:
             writer.flush()
-            if not (_wait_to_retry(writer, error, failures) or recovery.revise(error, built.messages)):
+            if not (_wait_to_retry(writer, error, failures) or _revise(recovery, error, built)):
                 verdict = recovery.verdict(error)
                 if not _may_retry_without_history(writer, built, verdict):
                     attempts.fail(writer.reply, verdict.problem, verdict.detail)
@@ -61,14 +69,17 @@ def answer(writer: ReplyWriter) -> None:
                 builder = without_history.for_turn
         else:
             cut = tokens.truncation_error(built.messages, end)
-            if may_retry_unanswered and writer.has_reasoning and not (writer.has_answer or end.cut_off):
+            is_silent = not (writer.has_answer or calls or end.cut_off)
+            if may_retry_unanswered and is_silent and (writer.has_reasoning or rounds.steps):
                 may_retry_unanswered = False
             # With no smaller prompt left to try, an answer to a cut one is better than none.
-            elif cut is None or not recovery.revise(cut, built.messages):
-                if cut is None:
-                    _record_what_worked(turn, built, end, recovery)
-                _finish(writer, built, end, notices)
-                return
+            elif cut is None or not _revise(recovery, cut, built):
+                _record_what_worked(turn, built, end, recovery, was_cut=cut is not None)
+                if not (calls and built.toolset.specs):
+                    _finish(writer, rounds, built, end, notices)
+                    return
+                rounds.add(built, calls, end)
+                failures.clear()
         writer.start_over()
 
 
@@ -99,43 +110,48 @@ def _drop_missing_model(writer: ReplyWriter) -> list[str]:
     return ["model_replaced"]
 
 
-def _prepare_prompt(writer: ReplyWriter, builder: Builder, recovery: Recovery) -> Prompt:
+def _prepare_prompt(writer: ReplyWriter, rounds: Rounds, builder: Builder, recovery: Recovery) -> Prompt:
     """Build the prompt, keeping the lease, which recall and preparing pictures can outlast."""
     with attempts.renewing_lease(writer.reply):
-        built = _build(writer.reply, builder, recovery.budget)
+        built = _build(writer.reply, rounds, builder, recovery.budget)
         if recovery.avoid_refused_pictures(built.messages):
-            built = _build(writer.reply, builder, recovery.budget)
+            built = _build(writer.reply, rounds, builder, recovery.budget)
     writer.tick()
     return built
 
 
-def _build(reply: Reply, builder: Builder, budget: Budget) -> Prompt:
+def _build(reply: Reply, rounds: Rounds, builder: Builder, budget: Budget) -> Prompt:
     """Build the prompt from the log as it is now, and again if anything is erased meanwhile."""
     while True:
         watch = ErasureWatch(reply.turn.account_id)
         if not attempts.is_current(reply):
             raise attempts.Superseded
         reply.turn.conversation.refresh_from_db(fields=["title", "kept_apart", "private"])
-        built = builder(reply.turn, budget)
+        built = rounds.prompt(builder, budget, watch)
         with suppress(Erased):
             watch.check()
             return built
 
 
-def _stream(writer: ReplyWriter, built: Prompt) -> End:
+def _stream(writer: ReplyWriter, built: Prompt) -> tuple[End, list[ToolCall]]:
     budget, stall = built.budget, settings.PIPPA_STALL_SECONDS
     characters_left = budget.reply * MOST_CHARACTERS_PER_TOKEN
     origin = {"model": str(budget.address), "context": built.describe()}
-    request, whose = budget.request(built.messages), built.origin(writer.reply.turn.conversation)
+    request, whose = built.request(), built.origin(writer.reply.turn.conversation)
+    calls: list[ToolCall] = []
     # Loading a model and reading a long prompt are slow, so the first word is given longer.
     with Call(budget.address, request, 3 * stall, pause_seconds=stall, origin=whose) as call:
-        uses_memory = any(part.kind is not PartKind.VERBATIM for part in built.parts)
+        uses_memory = not built.step_tokens and any(
+            part.kind is not PartKind.VERBATIM for part in built.parts
+        )
         writer.say("remembering" if uses_memory else "thinking", "", **origin)
         while characters_left > 0:
             for piece in call.take(timeout=BATCH_SECONDS):
                 match piece:
                     case End():
-                        return piece
+                        return piece, calls
+                    case ToolCall():
+                        calls.append(piece)
                     case Busy(activity, percent):
                         writer.note_progress()
                         writer.say(activity, "" if percent is None else f"{percent}%")
@@ -148,7 +164,11 @@ def _stream(writer: ReplyWriter, built: Prompt) -> End:
                         writer.add(reasoning=text)
                         characters_left -= len(text)
             writer.tick_waiting()
-    return End(cut_off=True)
+    return End(cut_off=True), []
+
+
+def _revise(recovery: Recovery, error: ProviderError, built: Prompt) -> bool:
+    return recovery.revise(error, built.messages, built.toolset.tokens)
 
 
 def _wait_to_retry(writer: ReplyWriter, error: ProviderError, failures: Counter[Problem]) -> bool:
@@ -175,7 +195,9 @@ def _may_retry_without_history(writer: ReplyWriter, built: Prompt, error: Provid
     return error.unknown_wording or without_history.history_is_suspect(writer.reply.turn)
 
 
-def _record_what_worked(turn: Turn, built: Prompt, end: End, recovery: Recovery) -> None:
+def _record_what_worked(turn: Turn, built: Prompt, end: End, recovery: Recovery, *, was_cut: bool) -> None:
+    if was_cut:
+        return
     if without_history.NOTICE in built.notices:
         attempts.mark_refused_before(turn)
         return
@@ -184,16 +206,17 @@ def _record_what_worked(turn: Turn, built: Prompt, end: End, recovery: Recovery)
         budgets.learn_ratio(built.budget, built.tokens, end.prompt_tokens)
 
 
-def _finish(writer: ReplyWriter, built: Prompt, end: End, notices: list[str]) -> None:
+def _finish(writer: ReplyWriter, rounds: Rounds, built: Prompt, end: End, notices: list[str]) -> None:
     writer.flush()
-    if not writer.has_answer:
+    if not (writer.has_answer or writer.has_earlier_text):
         attempts.fail(writer.reply, "no_room_to_answer" if end.cut_off else "empty_answer")
         return
     unread = long_documents.notices(built, writer.reply.turn)
+    limits = ["step_limit"] * rounds.at_limit + ["cut_off"] * end.cut_off
     attempts.finish(
         writer.reply,
         model=end.model or str(built.budget.address),
-        notices=[*notices, *built.notices, *unread, *(["cut_off"] if end.cut_off else [])],
-        prompt_tokens=end.prompt_tokens,
-        reply_tokens=end.reply_tokens,
+        notices=[*notices, *built.notices, *unread, *limits],
+        prompt_tokens=rounds.total("prompt_tokens", end.prompt_tokens),
+        reply_tokens=rounds.total("reply_tokens", end.reply_tokens),
     )

@@ -5,6 +5,7 @@ from conversations.llm.budget import Budget
 from conversations.memory import exchanges, pictures, prompt, wording
 from conversations.memory.documents import FileRoom
 from conversations.memory.prompt import Prompt
+from conversations.memory.toolset import Toolset
 from conversations.models import Turn
 from conversations.providers import Message, Problem
 
@@ -19,10 +20,10 @@ def history_is_suspect(turn: Turn) -> bool:
     )
 
 
-def for_turn(turn: Turn, budget: Budget) -> Prompt:
+def for_turn(turn: Turn, budget: Budget, toolset: Toolset) -> Prompt:
     """Build a prompt of the system text, the question and the question's own pictures."""
-    system = prompt.system_text(turn.conversation, budget).rstrip()
-    room = budget.total - tokens.estimate(system) - 2 * tokens.MESSAGE_OVERHEAD
+    system = prompt.system_text(turn.conversation, budget, toolset).rstrip()
+    room = budget.total - tokens.estimate(system) - 2 * tokens.MESSAGE_OVERHEAD - toolset.tokens
     in_view, notices = pictures.in_view(turn.conversation, turn.seq, budget, room=room)
     shown = tuple(in_view.get(turn.seq, ()))
     room -= tokens.PICTURE * len(shown)
@@ -30,7 +31,7 @@ def for_turn(turn: Turn, budget: Budget) -> Prompt:
         Turn.objects.filter(pk=turn.pk), turn.conversation.account.zone, file_room=FileRoom.within(room)
     )
     whole = exchange.worded(wording.for_model(budget.address))
-    question = tokens.excerpts(whole, room)
+    question = tokens.excerpts(whole, room - min(toolset.reserved, room // 2))
     return Prompt(
         messages=[Message("system", system), Message("user", question, shown)],
         parts=[],
@@ -40,4 +41,5 @@ def for_turn(turn: Turn, budget: Budget) -> Prompt:
         notices=[*notices, *(["excerpts"] if question != whole else []), NOTICE],
         stand_ins=exchange.stand_ins,
         documents=[each.document for each in exchange.stand_ins],
+        toolset=toolset,
     )

@@ -15,6 +15,7 @@ from conversations.llm import budget
 from conversations.log.turns import check_question
 from conversations.memory import inspection, prompt
 from conversations.models import PartKind
+from conversations.tools import offer
 from pippa.accounts.authentication import account_of
 from pippa.base.api.parsing import TextField, parsed
 from pippa.base.api.schema import refusals
@@ -45,12 +46,19 @@ class StandInSerializer(serializers.Serializer[Any]):
     text = serializers.CharField(allow_null=True, help_text="Null if the file has been erased since.")
 
 
+class ToolsSerializer(serializers.Serializer[Any]):
+    names = serializers.ListField(child=serializers.CharField(), help_text="The tools that were offered.")
+    tokens = serializers.IntegerField(help_text="What their descriptions took.")
+    step_tokens = serializers.IntegerField(help_text="What the turn's steps took in the last request.")
+
+
 class ContextSerializer(serializers.Serializer[Any]):
     budget_tokens = serializers.IntegerField()
     used_tokens = serializers.IntegerField()
     turn_count = serializers.IntegerField(help_text="How many turns came before the question.")
     parts = PartSerializer(many=True)
     documents = StandInSerializer(many=True, help_text="What stood in for each long file.")
+    tools = ToolsSerializer(allow_null=True)
     yielded = serializers.ListField(
         child=serializers.CharField(), help_text="What gave way for lack of room."
     )
@@ -87,6 +95,9 @@ class Preview(APIView):
         text = parsed(DraftSerializer, request.data)["text"]
         check_question(text)
         conversation = reading.conversation(account_of(request), conversation_id)
-        built = prompt.for_next_question(conversation, text, budget.for_conversation(conversation))
+        room = budget.for_conversation(conversation)
+        built = prompt.for_next_question(
+            conversation, text, room, offer.for_next_question(conversation, text, room)
+        )
         context = inspection.load_texts(conversation, conversation.turn_count + 1, built.describe())
         return Response(PreviewSerializer({**vars(context), "messages": built.messages}).data)

@@ -24,7 +24,8 @@ An event's id names the attempt and the offset in its text. A finished turn repl
 
 * `activity` `{"sentence"}`: what Pippa is doing, in the reader's language.
 * `delta` `{"text"}`: more of the answer, already stored.
-* `restart` `{}`: a new attempt began, so drop the text so far.
+* `step`: a step, as in the turn's `steps`, when it is new or has changed. A new stream sends them all.
+* `restart` `{}`: a new attempt began, so drop the text and the steps so far.
 * `done`: the turn. It is the last event."""
 
 ACCOUNT_EVENTS = """\

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from conversations.api import attachments, context, conversations, events, facts, search, seen, turns
+from conversations.api import attachments, context, conversations, events, facts, search, seen, steps, turns
 
 urlpatterns = [
     path("search", search.Search.as_view()),
@@ -19,6 +19,12 @@ urlpatterns = [
     path("turns/<id:request_id>/titles", conversations.GivenTitles.as_view()),
     path("turns/<id:request_id>/context", context.TurnContext.as_view()),
     path("turns/<id:request_id>/events", events.TurnEvents.as_view()),
+    path("turns/<id:request_id>/steps/<id:step_id>", steps.OneStep.as_view()),
+    path(
+        "turns/<id:request_id>/steps/<id:step_id>/pictures/<int:number>",
+        steps.StepPicture.as_view(),
+        name="step-picture",
+    ),
     path("events", events.AccountEvents.as_view()),
     path("attachments/<id:attachment_id>", attachments.OneAttachment.as_view(), name="attachment"),
     path("attachments/<id:attachment_id>/picture", attachments.Picture.as_view(), name="attachment-picture"),

@@ -40,6 +40,7 @@ class Budget:
     """How many one request may hold. None when no limit is known."""
     takes_options: bool = True
     takes_system_role: bool = True
+    takes_tools: bool = True
     reply_limit: int | None = None
     """The longest reply that the server lets one ask for."""
     thinking_reply: int = 0
@@ -98,6 +99,7 @@ def for_model(address: Address) -> Budget:
     most_pictures = 0 if abilities.sees_images is False else None
     profile = _profile(address)
     declared = Budget(address, window, reply, profile.token_ratio, most_pictures)
+    declared = replace(declared, takes_tools=abilities.takes_tools is not False)
     if profile.window and profile.window < window and _is_fresh(profile.window_learned_at):
         declared = declared.limited(window=profile.window)
     return declared.limited(**_fresh_limits(profile))

@@ -29,6 +29,7 @@ MAY_BE_MISREAD = (
     Problem.REPLY_LIMIT_REFUSED,
     Problem.NO_SYSTEM_ROLE,
     Problem.OPTION_REFUSED,
+    Problem.NO_TOOLS,
 )
 
 
@@ -38,12 +39,14 @@ class Size:
 
     tokens: int
     pictures: int
+    has_tools: bool = False
 
     @classmethod
-    def of(cls, messages: Sequence[Message]) -> "Size":
+    def of(cls, messages: Sequence[Message], tool_tokens: int = 0) -> "Size":
         count = sum(len(message.images) for message in messages)
         text = sum(tokens.estimate(message.text) + tokens.MESSAGE_OVERHEAD for message in messages)
-        return cls(text + count * tokens.PICTURE, count)
+        calls = sum(tokens.estimate(call.arguments) for message in messages for call in message.calls)
+        return cls(text + calls + tool_tokens + count * tokens.PICTURE, count, tool_tokens > 0)
 
 
 class Recovery:
@@ -64,16 +67,19 @@ class Recovery:
         self._refused_filler: int | None = None
         self._content_is_refused = False
 
-    def revise(self, error: ProviderError, messages: Sequence[Message]) -> bool:
+    def revise(self, error: ProviderError, messages: Sequence[Message], tool_tokens: int = 0) -> bool:
         """Change `budget` so that the next request may be accepted. Return False if nothing is left."""
         if self._revisions >= MOST_REVISIONS:
             return False
-        size = Size.of(messages)
+        size = Size.of(messages, tool_tokens)
         if limits := self._remedy(error, size):
             self._remedies |= limits
         elif limits := self._guess(error, size):
             # Each earlier guess was followed by another refusal, so only the last has shown anything.
             self._last_guess = limits
+            if "takes_tools" in limits and any(message.calls for message in messages):
+                # This server took the tools a round ago, so what it refuses lies in this reply.
+                self._last_guess = {}
         else:
             return False
         if size.pictures and not self._pictures_key:
@@ -137,6 +143,8 @@ class Recovery:
                 return {"takes_system_role": False}
             case Problem.OPTION_REFUSED if budget.takes_options:
                 return {"takes_options": False}
+            case Problem.NO_TOOLS if size.has_tools:
+                return {"takes_tools": False}
         return {}
 
     def _guess(self, error: ProviderError, size: Size) -> Limits:
@@ -168,6 +176,8 @@ class Recovery:
             return {"takes_options": False}
         if fewer_pictures:
             return fewer_pictures
+        if size.has_tools:
+            return {"takes_tools": False}
         if self.budget.takes_system_role:
             return {"takes_system_role": False}
         if self.budget.reply > MODEST_REPLY:

@@ -6,6 +6,7 @@
 """
 
 from conversations.log.attachments import store_attachment
+from conversations.log.consent import decide_step
 from conversations.log.conversations import create_conversation, update_conversation
 from conversations.log.erasing import delete_conversation, erase_turn
 from conversations.log.forking import fork_conversation
@@ -15,6 +16,7 @@ from conversations.log.unseen import mark_seen
 __all__ = [
     "cancel_turn",
     "create_conversation",
+    "decide_step",
     "delete_conversation",
     "erase_turn",
     "fork_conversation",

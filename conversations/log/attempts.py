@@ -11,9 +11,9 @@ from django.db.models import F, QuerySet, TextField, Value
 from django.db.models.functions import Concat
 from django.utils import timezone
 
-from conversations.log import privacy, signals
+from conversations.log import privacy, signals, unfinished_steps
 from conversations.log.writing import Write, announce, writing
-from conversations.models import Conversation, Reply, Turn
+from conversations.models import Conversation, Reply, Step, Turn
 from conversations.providers import Problem
 from conversations.workers import dispatch, jobs, leases, wakeups
 from pippa.base.database import sqlite_write_lock
@@ -21,6 +21,7 @@ from pippa.base.database import sqlite_write_lock
 MAX_ABANDONED = 20
 """A turn fails after this many abandoned attempts in a row, since it may be what crashes its workers."""
 MAX_MARKED_REFUSED = 20
+_WITH_WORKER = (Turn.Status.ANSWERING, "")
 
 
 class Superseded(Exception):
@@ -28,22 +29,24 @@ class Superseded(Exception):
 
 
 def claim(conversation_id: int) -> Reply | None:
-    """Claim the conversation's oldest pending turn, unless another is being answered."""
-    # "answering" sorts before "pending".
-    unfinished = Turn.objects.filter(conversation_id=conversation_id, status__in=Turn.UNFINISHED).order_by(
-        "status", "seq"
+    """Claim a turn that is ready to go on, or the oldest pending one, unless a worker has another."""
+    # "answering" sorts before "pending", and a turn with a worker before a paused one.
+    unfinished = (
+        Turn.objects.filter(conversation_id=conversation_id, status__in=Turn.UNFINISHED)
+        .exclude(pause=Turn.Pause.ASKING)
+        .order_by("status", "pause", "seq")
     )
-    match unfinished.values_list("status", "account_id").first():
-        case (Turn.Status.PENDING, account_id):
-            with writing(account_id) as write:
-                turn = unfinished.select_related("conversation__account").first()
-                if turn and (turn.status, turn.conversation.state) == (
-                    Turn.Status.PENDING,
-                    Conversation.State.OPEN,
-                ):
-                    privacy.follow_model(write, turn.conversation)
-                    return _begin(write, turn, turn.attempt)
-    return None
+    first = unfinished.values_list("status", "pause", "account_id").first()
+    if first is None or first[:2] == _WITH_WORKER:
+        return None
+    with writing(first[2]) as write:
+        turn = unfinished.select_related("conversation__account").first()
+        if turn is None or (turn.status, turn.pause) == _WITH_WORKER:
+            return None
+        if turn.conversation.state != Conversation.State.OPEN:
+            return None
+        privacy.follow_model(write, turn.conversation)
+        return _resume(write, turn) if turn.pause else _begin(write, turn, turn.attempt)
 
 
 def is_current(reply: Reply) -> bool:
@@ -52,7 +55,7 @@ def is_current(reply: Reply) -> bool:
 
 def renewing_lease(reply: Reply) -> AbstractContextManager[None]:
     """Keep renewing the lease during work that writes nothing."""
-    return leases.renewing(_while_current(reply))
+    return leases.renewing(_while_current(reply).exclude(leased_until=None))
 
 
 def append(reply: Reply, text: str, reasoning: str, **values: Any) -> None:
@@ -95,6 +98,7 @@ def restart(reply: Reply) -> Reply:
     """Start over in a new attempt, because an attempt's text only ever grows."""
     with writing(reply.turn.account_id) as write:
         _close(reply, Reply.Status.ABANDONED)
+        unfinished_steps.carry_over(reply.turn, reply.attempt)
         return _begin(write, reply.turn, reply.attempt + 1)
 
 
@@ -102,11 +106,13 @@ def requeue(reply: Reply) -> None:
     """Put the turn back in the queue, because its worker has stopped or is about to."""
     turn = reply.turn
     with writing(turn.account_id) as write:
+        turn.refresh_from_db(fields=["step_count"])
         recent = turn.replies.filter(attempt__gt=reply.attempt - MAX_ABANDONED, status=Reply.Status.ABANDONED)
         if recent.count() >= MAX_ABANDONED - 1:
             fail(reply, "worker_lost")
             return
         _close(reply, Reply.Status.ABANDONED)
+        unfinished_steps.carry_over(turn, reply.attempt)
         write.change(turn, status=Turn.Status.PENDING, attempt=reply.attempt + 1, reply=None)
         dispatch.notify_answer(turn.conversation_id)
 
@@ -116,7 +122,9 @@ def settle(write: Write, turn: Turn, outcome: Turn.Status) -> None:
     replies = turn.replies.order_by("-attempt")
     good = replies.filter(status=Reply.Status.ANSWERED).first()
     shown = good or replies.exclude(status=Reply.Status.ABANDONED).first()
-    write.change(turn, status=Turn.Status.ANSWERED if good else outcome, reply=shown)
+    stopped = outcome == Turn.Status.CANCELLED
+    unfinished_steps.close(turn, Step.Reason.STOPPED if stopped else Step.Reason.INTERRUPTED)
+    write.change(turn, status=Turn.Status.ANSWERED if good else outcome, reply=shown, pause="")
     signals.send_turns_changed([turn])
     if outcome != Turn.Status.CANCELLED:
         signals.answer_ended.send(Turn, write=write, turn=turn)
@@ -125,9 +133,16 @@ def settle(write: Write, turn: Turn, outcome: Turn.Status) -> None:
 
 
 def _begin(write: Write, turn: Turn, attempt: int) -> Reply:
-    reply = turn.replies.create(attempt=attempt, leased_until=leases.end())
+    text = unfinished_steps.text_before(turn, attempt)
+    reply = turn.replies.create(attempt=attempt, leased_until=leases.end(), text=text)
     write.change(turn, status=Turn.Status.ANSWERING, attempt=attempt, reply=reply)
     return reply
+
+
+def _resume(write: Write, turn: Turn) -> Reply:
+    turn.replies.filter(attempt=turn.attempt).update(leased_until=leases.end())
+    write.change(turn, pause="")
+    return turn.replies.get(attempt=turn.attempt)
 
 
 def _close(reply: Reply, status: Reply.Status, **values: Any) -> None:

@@ -9,7 +9,7 @@ from uuid import UUID
 from conversations import reading
 from conversations.log import attachments, signals
 from conversations.log.writing import BATCH_TURNS, Write, announce, writing
-from conversations.models import Attachment, Conversation, Enclosure, Reply, Turn
+from conversations.models import Attachment, Conversation, Enclosure, Reply, Step, Turn
 from conversations.workers import dispatch, jobs, wakeups
 from pippa.accounts.models import Account
 
@@ -119,8 +119,9 @@ def _erase_batch(write: Write, conversation: Conversation) -> bool:
 def _erase(write: Write, turns: Sequence[Turn]) -> None:
     _remove_enclosures(list(Enclosure.objects.filter(turn__in=turns)))
     Reply.objects.filter(turn__in=turns).only("pk").delete()
+    Step.objects.filter(turn__in=turns).only("pk").delete()
     Turn.objects.filter(pk__in=[turn.pk for turn in turns]).update(
-        status=Turn.Status.ERASED, text="", pinned=False, revision=write.revision
+        status=Turn.Status.ERASED, text="", pinned=False, pause="", step_count=0, revision=write.revision
     )
     signals.send_turns_changed(turns)
     signals.turns_erased.send(Turn, write=write, turns=turns)

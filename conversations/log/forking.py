@@ -12,7 +12,7 @@ from conversations import reading
 from conversations.log import conversations, erasing, privacy, signals
 from conversations.log.conversations import create_conversation
 from conversations.log.writing import BATCH_TURNS, Write, writing
-from conversations.models import Conversation, Enclosure, Reply, Turn
+from conversations.models import Conversation, Enclosure, Reply, Step, Turn
 from conversations.workers import jobs
 from pippa.accounts.models import Account
 from pippa.errors import Refusal
@@ -116,6 +116,8 @@ def _copy_turns(write: Write, originals: Sequence[Turn], fork: Conversation) -> 
     Enclosure.objects.bulk_create(
         clone(each, turn=copies[each.turn_id]) for each in Enclosure.objects.filter(turn__in=originals)
     )
+    steps = Step.objects.filter(turn__in=[turn for turn in originals if turn.step_count]).defer(None)
+    Step.objects.bulk_create(clone(step, turn=copies[step.turn_id]) for step in steps)
     shown = Reply.objects.filter(turn=OuterRef("pk"), attempt=F("turn__copied_from__reply__attempt"))
     fork.turns.filter(seq__gt=fork.turn_count).update(reply=Subquery(shown.values("pk")))
     write.change(fork, turn_count=turns[-1].seq)

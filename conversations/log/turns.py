@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from conversations import limits, reading
-from conversations.log import attempts, privacy, signals
+from conversations.log import attempts, consent, privacy, signals, unfinished_steps
 from conversations.log.writing import writing
 from conversations.models import Attachment, Conversation, Enclosure, Reply, Turn
 from conversations.workers import dispatch
@@ -53,6 +53,7 @@ def submit_turn(
             for position, attachment in enumerate(enclosed)
         )
         write.change(conversation, turn_count=turn.seq, updated_at=turn.created_at, archived=False)
+        consent.decline_for_next_message(write, conversation)
         signals.send_turns_changed([turn])
         signals.turn_submitted.send(Turn, write=write, turn=turn)
         dispatch.notify_answer(conversation.pk)
@@ -119,6 +120,7 @@ def retry_turn(account: Account, request_id: UUID, attempt: int) -> Turn:
             return turn
         if not reading.can_retry(turn):
             raise Conflict("later_turn_answered", _("A later message has an answer. Edit this one to fork."))
+        unfinished_steps.carry_over_after_outage(turn)
         write.change(turn, status=Turn.Status.PENDING, attempt=attempt + 1, reply=None)
         signals.send_turns_changed([turn])
         dispatch.notify_answer(turn.conversation_id)

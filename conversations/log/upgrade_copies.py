@@ -46,6 +46,11 @@ UPDATE conversations_conversation SET title = '', title_seq = NULL WHERE id IN (
 UPDATE conversations_conversation SET state = 'deleted' WHERE id IN (SELECT id FROM titles WHERE deleted);
 """
 
+_ERASE_STEPS = """
+DELETE FROM conversations_step WHERE turn_id IN turns;
+UPDATE conversations_turn SET pause = '', step_count = 0 WHERE id IN turns;
+"""
+
 
 def repeat_erasures() -> None:
     """Erase from each copy what has been erased since it was made. The copy can still be restored."""
@@ -66,6 +71,7 @@ def _repeat_in(path: Path) -> None:
         copy.execute("ATTACH ? AS live", [str(connection.settings_dict["NAME"])])
         copy.executescript(_FIND)
         tables = {name for (name,) in copy.execute("SELECT name FROM main.sqlite_master")}
+        scripts += [_ERASE_STEPS] if "conversations_step" in tables else []
         signals.erasing_in_copy.send(None, copy=copy, tables=tables, scripts=scripts)
         copy.execute("DETACH live")
         copy.executescript("\n".join(["BEGIN;", *scripts, _ERASE, "COMMIT;"]))

@@ -111,6 +111,10 @@ def _due_for_summary(
 ) -> range:
     """Return the turns that should leave the tail now."""
     taken = prompt.system_tokens(conversation, budget) + exchanges.total(exchanges.pinned(conversation))
+    answered = conversation.turns.filter(status=Turn.Status.ANSWERED).order_by("-seq")
+    # The next prompt will most likely describe the same tools as the last.
+    settled_before, tools = answered.values_list("seq", "reply__context__tools__tokens").first() or (0, 0)
+    taken += int((tools or 0) / budget.ratio)
     share = Shares(budget).tail(taken, said.demand(conversation))
     if len(exchanges.within(recent, int(share * TAIL_HIGH))) >= conversation.turn_count - covered:
         return range(0)
@@ -118,8 +122,6 @@ def _due_for_summary(
         len(exchanges.within(recent, int(share * TAIL_LOW))), len(recent[: replay.LEAST_TAIL_TURNS])
     )
     # The latest answer can still be tried again, so neither it nor anything after it is settled.
-    answered = conversation.turns.filter(status=Turn.Status.ANSWERED).order_by("-seq")
-    settled_before = answered.values_list("seq", flat=True).first() or 0
     return range(covered + 1, min(conversation.turn_count - staying + 1, settled_before))
 
 

@@ -10,7 +10,7 @@ from django.db.models.functions import Substr
 
 from conversations.attachments import notices
 from conversations.llm import tokens
-from conversations.memory import days, document_stand_ins
+from conversations.memory import days, document_stand_ins, earlier_steps
 from conversations.memory.document_outline import outline
 from conversations.memory.document_stand_ins import StandIn
 from conversations.memory.documents import FileRoom, allowed_shares
@@ -64,6 +64,8 @@ class Exchange:
     """A provider's content filter refused it, so it is left out: it would have every later prompt refused."""
     tokens: int = 0
     """With the mark of its day, if its neighbour was said on another."""
+    steps: Sequence[str] = ()
+    """A line for each. They follow the question, because a model would imitate them in her own messages."""
 
     @property
     def day(self) -> date:
@@ -83,6 +85,8 @@ class Exchange:
         text = "\n\n".join(
             [*(file.written(wording) for file in self.files), *([self.typed] if self.typed else [])]
         )
+        if self.steps:
+            text = f"{text}\n\n{''.join(map(wording.note, self.steps))}".strip()
         if self.is_late and text:
             return (
                 wording.note(
@@ -111,10 +115,11 @@ def read(
     )
     # The join tells which turns have attachments, so most prompts need no second query.
     columns = ("enclosures__position", "pk", "seq", "created_at", "written_at", "status", "reply__error_code")
-    rows = list(turns.values_list(*columns, *texts))
+    rows = list(turns.values_list(*columns, *texts, "step_count"))
+    steps = earlier_steps.lines([row[1] for row in rows if row[-1]])
     enclosed = _enclosed([row[1] for row in rows if row[0] is not None], file_room)
     found: list[Exchange] = []
-    for _, turn_id, seq, arrived_at, written_at, status, error, typed, reply in {
+    for _, turn_id, seq, arrived_at, written_at, status, error, typed, reply, _ in {
         row[1]: row for row in rows
     }.values():
         files = _files(enclosed[turn_id], seq, file_room) if turn_id in enclosed else []
@@ -123,7 +128,7 @@ def read(
         if refused := (status, error) == (Turn.Status.FAILED, Problem.CONTENT_REFUSED):
             typed, files, answer = "", [], ""
         when, late = said_at(arrived_at, written_at).astimezone(zone), is_late(arrived_at, written_at)
-        exchange = Exchange(seq, when, typed, files, answer, late, refused)
+        exchange = Exchange(seq, when, typed, files, answer, late, refused, steps=steps.get(turn_id, ()))
         exchange.tokens = sum(
             tokens.estimate(side) + tokens.MESSAGE_OVERHEAD for side in (exchange.question, answer) if side
         )

@@ -53,6 +53,7 @@ class Seen:
     yielded: list[str]
     parts: list[SeenPart]
     documents: list[SeenDocument] = field(default_factory=list)
+    tools: Stored | None = None
 
 
 def for_turn(turn: Turn, attempt: int | None = None) -> Seen:
@@ -77,6 +78,7 @@ def load_texts(conversation: Conversation, question_seq: int, context: Stored) -
         context["yielded"],
         parts,
         documents,
+        context.get("tools"),
     )
 
 

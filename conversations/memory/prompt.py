@@ -4,7 +4,7 @@ What stays the same from turn to turn comes first and what changes comes last, s
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
@@ -29,9 +29,10 @@ from conversations.memory.documents import FileRoom
 from conversations.memory.exchanges import Exchange
 from conversations.memory.parts import BrokenPrompt, Part, check_coverage
 from conversations.memory.shares import Shares
+from conversations.memory.toolset import NO_TOOLS, Toolset
 from conversations.memory.wording import Wording
 from conversations.models import Conversation, Document, PartKind, Turn
-from conversations.providers import Image, Message, Role
+from conversations.providers import Image, Message, Request, Role
 from conversations.recall.retrieval import query_terms
 
 EXCERPTS_NOTE = "The message below was too long, so these are excerpts."
@@ -53,6 +54,13 @@ class Prompt:
     """For the long files of the question and of the recent turns."""
     documents: list[Document] = field(default_factory=list)
     """The files whose summaries this prompt or the next would use."""
+    toolset: Toolset = NO_TOOLS
+    may_call: bool = True
+    step_tokens: int = 0
+    """What this reply's calls and their results take."""
+
+    def request(self) -> Request:
+        return replace(self.budget.request(self.messages), tools=self.toolset.specs, may_call=self.may_call)
 
     def origin(self, conversation: Conversation) -> Origin:
         """Say whose words it holds, for the check that is made as it is sent."""
@@ -78,6 +86,14 @@ class Prompt:
                 for part in self.parts
             ],
             **({"documents": sent} if (sent := self._sent_stand_ins()) else {}),
+            **({"tools": self._tools()} if self.toolset.specs or self.step_tokens else {}),
+        }
+
+    def _tools(self) -> dict[str, Any]:
+        return {
+            "names": [spec.name for spec in self.toolset.specs],
+            "tokens": self.budget.in_model_tokens(self.toolset.tokens),
+            "step_tokens": self.budget.in_model_tokens(self.step_tokens),
         }
 
     def _sent_stand_ins(self) -> list[dict[str, int]]:
@@ -90,20 +106,22 @@ class Prompt:
         ]
 
 
-def for_turn(turn: Turn, budget: Budget) -> Prompt:
+def for_turn(turn: Turn, budget: Budget, toolset: Toolset = NO_TOOLS) -> Prompt:
     zone, file_room = turn.conversation.account.zone, FileRoom.in_prompt(budget)
     [exchange] = exchanges.read(Turn.objects.filter(pk=turn.pk), zone, file_room=file_room)
-    return build(turn.conversation, exchange, budget)
+    return build(turn.conversation, exchange, budget, toolset)
 
 
-def for_next_question(conversation: Conversation, question: str, budget: Budget) -> Prompt:
+def for_next_question(
+    conversation: Conversation, question: str, budget: Budget, toolset: Toolset = NO_TOOLS
+) -> Prompt:
     now = timezone.now().astimezone(conversation.account.zone)
-    return build(conversation, Exchange(conversation.turn_count + 1, now, question), budget)
+    return build(conversation, Exchange(conversation.turn_count + 1, now, question), budget, toolset)
 
 
-def system_text(conversation: Conversation, budget: Budget) -> str:
-    account = conversation.account
-    text = wording.for_model(budget.address).system(timezone.now().astimezone(account.zone))
+def system_text(conversation: Conversation, budget: Budget, toolset: Toolset = NO_TOOLS) -> str:
+    account, words = conversation.account, wording.for_model(budget.address)
+    text = words.system(timezone.now().astimezone(account.zone), toolset.abilities(words))
     sent = instructions.fit(account.instructions, budget).sent
     return f"{text}The user's standing instructions:\n{sent}\n\n" if sent else text
 
@@ -120,12 +138,13 @@ def _known_facts(conversation: Conversation, budget: Budget, system: str) -> fac
     return facts.choose(conversation, room, wording.for_model(budget.address))
 
 
-def build(conversation: Conversation, asked: Exchange, budget: Budget) -> Prompt:
+def build(conversation: Conversation, asked: Exchange, budget: Budget, toolset: Toolset = NO_TOOLS) -> Prompt:
     account, words = conversation.account, wording.for_model(budget.address)
     seq, now = asked.seq, timezone.now().astimezone(account.zone)
-    system = system_text(conversation, budget)
+    system = system_text(conversation, budget, toolset)
     known = _known_facts(conversation, budget, system)
-    taken = tokens.estimate(system) + known.tokens + tokens.MESSAGE_OVERHEAD
+    taken = tokens.estimate(system) + known.tokens + tokens.MESSAGE_OVERHEAD + toolset.tokens
+    taken += min(toolset.reserved, (budget.total - taken) // 2)
     room = budget.total - taken - tokens.MESSAGE_OVERHEAD
 
     images, notices = pictures.in_view(conversation, seq, budget, room=room)
@@ -169,11 +188,14 @@ def build(conversation: Conversation, asked: Exchange, budget: Budget) -> Prompt
     ]
     messages = _messages(lines)
     cut = bool(instructions.fit(account.instructions, budget).left_out)
-    yielded = ["instructions"] * cut + ["recall"] * recall.yielded + earlier.yielded
+    yielded = (
+        ["instructions"] * cut + ["tools"] * toolset.left_out + ["recall"] * recall.yielded + earlier.yielded
+    )
     parts = [*known.parts, *earlier.parts, *more.parts, *recall.parts]
     stand_ins = [*earlier.stand_ins, *sent.stand_ins]
     documents = [each.document for each in (*earlier.stand_ins, *asked.stand_ins)]
-    prompt = Prompt(messages, parts, _size(messages), budget, yielded, notices, stand_ins, documents)
+    size = _size(messages) + toolset.tokens
+    prompt = Prompt(messages, parts, size, budget, yielded, notices, stand_ins, documents, toolset)
     check_coverage(prompt.parts, seq)
     if prompt.tokens > budget.total:
         raise BrokenPrompt(f"The prompt for turn {seq} takes {prompt.tokens} of {budget.total} tokens.")

@@ -24,8 +24,9 @@ class Wording:
         """A line that is the engine's, not the person's."""
         return f"{text}\n" if self.plain else f"[{text}]\n"
 
-    def system(self, now: datetime) -> str:
-        return f"{self.persona} Today is {now:%A, %d %B %Y}.\n\n" if self.plain else f"{self.persona}\n\n"
+    def system(self, now: datetime, abilities: str) -> str:
+        today = f" Today is {now:%A, %d %B %Y}." if self.plain else ""
+        return f"{self.persona} {abilities}{today}\n\n"
 
     def clock(self, now: datetime) -> str:
         """The line before the question. It changes every minute, so it stays out of the cached start."""

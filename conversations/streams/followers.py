@@ -11,9 +11,11 @@ from django.utils.translation import gettext as _
 from conversations import reading
 from conversations.answering import status_messages
 from conversations.markdown import MarkdownStream
-from conversations.models import Conversation, LogHead, Turn
+from conversations.models import Conversation, LogHead, Step, Turn
 from conversations.serializers import ConversationSerializer, TurnSerializer
 from conversations.streams.sse import Event
+from conversations.tools import lines
+from conversations.tools.serializers import StepSerializer
 from conversations.workers import wakeups
 from pippa.accounts.models import Account
 from pippa.errors import Refusal
@@ -36,25 +38,33 @@ class TurnFollower:
         self._html = html
         self._markdown: MarkdownStream | None = None
         self._sentence = ""
+        self._steps: list[Step] = []
+        self._steps_read_at = 0
 
     def poll(self) -> list[Event]:
-        status, attempt, shown, text, activity, detail = self._turn.values_list(
-            "status", "attempt", "reply__attempt", "reply__text", "reply__activity", "reply__activity_detail"
+        status, attempt, shown, text, activity, detail, step_count, revision = self._turn.values_list(
+            *("status", "attempt", "reply__attempt", "reply__text", "reply__activity"),
+            *("reply__activity_detail", "step_count", "revision"),
         ).get()
         if status not in Turn.UNFINISHED:
             return self._finish()
         if status == Turn.Status.PENDING:
             activity = self._reason_for_waiting()
-        return self._catch_up(
-            shown or attempt, text or "", status_messages.activity(activity or "thinking", detail or "")
-        )
+        steps = self._steps
+        if step_count and revision != self._steps_read_at:
+            steps = reading.steps(self._turn.select_related("conversation").get(), attempt)
+        sentence = lines.activity(steps) or status_messages.activity(activity or "thinking", detail or "")
+        events = self._catch_up(shown or attempt, text or "", steps, sentence)
+        self._steps_read_at = revision
+        return events
 
     def _finish(self) -> list[Event]:
         turn = reading.for_display(self._turn).get()
         if not turn.finished:
             return []
         described = TurnSerializer(turn).data
-        events = self._catch_up(turn.reply.attempt if turn.reply else turn.attempt, turn.answer)
+        attempt = turn.reply.attempt if turn.reply else turn.attempt
+        events = self._catch_up(attempt, turn.answer, reading.steps(turn))
         self.finished = True
         return [*events, Event("done", described, self._position)]
 
@@ -63,12 +73,16 @@ class TurnFollower:
         busy = Turn.objects.filter(status=Turn.Status.ANSWERING, conversation__in=conversation).exists()
         return "earlier_turn" if busy else "received"
 
-    def _catch_up(self, attempt: int, text: str, sentence: str = "") -> list[Event]:
+    def _catch_up(self, attempt: int, text: str, steps: list[Step], sentence: str = "") -> list[Event]:
+        restarts = self._attempt and (attempt != self._attempt or len(text) < self._offset)
+        sent = {} if restarts else {step.pk: step.status for step in self._steps}
+        changed = [StepSerializer(step).data for step in steps if sent.get(step.pk) != step.status]
         events = []
-        if self._attempt and (attempt != self._attempt or len(text) < self._offset):
+        if restarts:
             self._offset, self._markdown = 0, None
             events.append(Event("restart", {}, f"{attempt}:0"))
-        self._attempt = attempt
+        self._attempt, self._steps = attempt, steps
+        events += [Event("step", step) for step in changed]
         if sentence and sentence != self._sentence:
             self._sentence = sentence
             events.append(Event("activity", {"sentence": sentence}))

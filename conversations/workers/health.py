@@ -27,7 +27,7 @@ def backlog(account: Account | None = None) -> Backlog:
     mine = Q(account=account) if account else Q()
     turns = Turn.objects.filter(status__in=Turn.UNFINISHED).aggregate(
         pending=Count("pk", filter=mine & Q(status=Turn.Status.PENDING)),
-        answering=Count("pk", filter=mine & Q(status=Turn.Status.ANSWERING)),
+        answering=Count("pk", filter=mine & Q(status=Turn.Status.ANSWERING, pause="")),
         oldest_waiting_at=Min("created_at", filter=mine & Q(status=Turn.Status.PENDING)),
     )
     workers = WorkerBeat.objects.aggregate(

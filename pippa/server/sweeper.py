@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
-from conversations.log import attempts
+from conversations.log import attempts, consent
 from conversations.log.writing import writing
 from conversations.models import Reply, Turn
 from conversations.workers import dispatch, jobs
@@ -20,9 +20,11 @@ class Swept:
 
 def sweep() -> Swept:
     recovered = _recover_expired_leases()
+    consent.decline_expired()
     turns = Turn.objects.values_list("conversation_id", flat=True)
     waiting = set(turns.filter(status=Turn.Status.PENDING).distinct())
-    waiting -= set(turns.filter(status=Turn.Status.ANSWERING))
+    waiting |= set(turns.filter(status=Turn.Status.ANSWERING, pause=Turn.Pause.READY))
+    waiting -= set(turns.filter(status=Turn.Status.ANSWERING, pause=""))
     for conversation_id in waiting:
         dispatch.notify_answer(conversation_id)
     kinds = set(jobs.due().values_list("kind", flat=True).distinct())

@@ -22,8 +22,9 @@ CODES = {
     "conversation_not_found": (404, "This account has no such conversation."),
     "turn_not_found": (404, "No turn has arrived under that request id."),
     "attachment_not_found": (404, "This account has no such attachment."),
-    "picture_not_found": (404, "The attachment has not been read as a picture."),
+    "picture_not_found": (404, "The attachment has not been read as a picture, or the step has no such one."),
     "context_not_found": (404, "No prompt has been built for this turn."),
+    "step_not_found": (404, "The turn has no such step."),
     "fact_not_found": (404, "This account has no such fact."),
     "connection_not_found": (404, "There is no connection of that name."),
     "connection_exists": (409, "That name belongs to a different connection."),
@@ -51,6 +52,7 @@ CODES_FOR_IDS = {
     "conversation_id": ("conversation_not_found", "conversation_deleted"),
     "request_id": ("turn_not_found", "turn_deleted"),
     "attachment_id": ("attachment_not_found",),
+    "step_id": ("step_not_found",),
     "fact_id": ("fact_not_found", "fact_forgotten"),
 }
 

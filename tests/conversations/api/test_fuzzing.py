@@ -42,6 +42,8 @@ def real_ids(person):
     return {
         "conversation_id": conversation,
         "request_id": turn,
+        "step_id": new_id(),
+        "number": 1,
         "attachment_id": attachment,
         "fact_id": fact,
         "name": "default",
