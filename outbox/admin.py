@@ -15,6 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from conversations.admin.base import ReadOnlyAdmin
 from outbox import health
 from outbox.models import Condition, Outbox
+from outbox.push import admin as push_admin  # noqa: F401  Registers its pages.
 
 
 class ConditionFilter(admin.SimpleListFilter):

@@ -8,6 +8,7 @@ from django.db.models import Case, Q, Value, When
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from outbox.push import models as push_models  # noqa: F401  Django looks for the app's tables here.
 from pippa.accounts.models import Device
 
 STUCK_AFTER = timedelta(minutes=15)

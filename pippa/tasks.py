@@ -20,6 +20,7 @@ from conversations.memory import compaction, document_job
 from conversations.recall.index import embeddings, indexer
 from conversations.workers import jobs
 from conversations.workers.dispatch import celery_app
+from outbox.push import sending
 from pippa.base.database import release_connection
 from pippa.errors import DATABASE_TROUBLE
 
@@ -38,6 +39,7 @@ JOB_KINDS = {
     "index": jobs.Kind(indexer.update_terms),
     "facts": jobs.Kind(learning.learn),
     "scrub": jobs.Kind(scrubbing.scrub),
+    "push": jobs.Kind(sending.send, concurrency=8),
 }
 
 app = celery_app()

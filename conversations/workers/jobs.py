@@ -44,6 +44,11 @@ WHOLE_ENGINE = 0
 class RetryLater(Exception):
     """A step failed for a reason outside the engine. The admin shows its message."""
 
+    def __init__(self, message: str = "", seconds: int = 0) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+        """The least time to wait, if the other side named one."""
+
 
 def request(kind: str, subject: int) -> None:
     """Queue this job. One that is backing off after failures keeps its due time."""
@@ -102,7 +107,7 @@ def _claim(kind: str, concurrency: int) -> Job | None:
 
 def _run(kind: Kind, job: Job) -> None:
     leased = Job.objects.filter(pk=job.pk, holder=job.holder)
-    failures, error, more = 0, "", True
+    failures, error, more, least_pause = 0, "", True, 0
     release_connection()
     try:
         with leases.renewing(leased):
@@ -113,7 +118,7 @@ def _run(kind: Kind, job: Job) -> None:
         failures, error = job.failures + 1, type(trouble).__name__
         logger.warning("Job %s found the database busy or out of reach: %s", job, trouble)
     except RetryLater as failure:
-        failures, error = job.failures + 1, str(failure)
+        failures, error, least_pause = job.failures + 1, str(failure), failure.seconds
         logger.warning("Job %s failed. The admin shows why.", job)
     except Exception as fault:
         failures, error = job.failures + 1, type(fault).__name__
@@ -121,5 +126,5 @@ def _run(kind: Kind, job: Job) -> None:
     with sqlite_write_lock():
         if more or not leased.filter(requests=job.requests).delete()[0]:
             pause = RETRY_SECONDS[min(failures, len(RETRY_SECONDS)) - 1] if failures else 0
-            due_at = timezone.now() + timedelta(seconds=pause)
+            due_at = timezone.now() + timedelta(seconds=max(pause, least_pause))
             leased.update(holder=None, leased_until=None, due_at=due_at, failures=failures, error=error)

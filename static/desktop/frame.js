@@ -4,6 +4,7 @@ import { localiseTimes } from "../shared/dates.js";
 import { confirm } from "./confirm.js";
 import { find, findAll, onClick, onHtmx } from "./dom.js";
 import { failure, report, showBreak, showRefusal } from "./engine.js";
+import "./notifications.js";
 import { showDrawer } from "./sidebar.js";
 import "./sign-out.js";
 import "./unsent.js";

@@ -1,10 +1,12 @@
 // Signing out clears every tab of the account, and all that they have stored in the browser.
 
+import { closeNotifications } from "../shared/unseen.js";
 import { confirm } from "./confirm.js";
 import { find } from "./dom.js";
 import { ask, report } from "./engine.js";
 import { fileStore } from "./file-store.js";
 import { eraseRecords } from "./storage.js";
+import { WORKER_SCOPE } from "./unseen.js";
 import { anyUnsent } from "./unsent.js";
 
 const form = /** @type {HTMLFormElement} */ (find("#sign-out"));
@@ -19,7 +21,7 @@ async function signOut() {
 async function leave() {
   document.body.hidden = true;
   eraseRecords();
-  await fileStore.clear();
+  await Promise.all([fileStore.clear(), closeNotifications([], WORKER_SCOPE)]);
   location.replace(form.dataset.next ?? "/");
 }
 

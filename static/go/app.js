@@ -6,6 +6,7 @@ import { newId } from "../shared/ids.js";
 import { Conversation } from "./conversation.js";
 import { drainNow, send, startDraining } from "./drain-scheduler.js";
 import { stayLive } from "./live.js";
+import { stayNotified } from "./push.js";
 import { UUID } from "./outbox/item.js";
 import { announce, begin, engine, offlineCache, on, state } from "./session.js";
 import { loadHeadings, listedHeadings } from "./conversation-list.js";
@@ -31,6 +32,7 @@ export async function startApp(pairing) {
   connectButtons();
   stayLive();
   watchForBanners();
+  stayNotified();
   on("changed", () => queueMicrotask(draw));
   on("drafts", () => (routing = routing.then(() => composer.open(composer.draft.name))));
   on("forget", () => state.reach === "unpaired" || location.hash === "#settings" || closeSheets());

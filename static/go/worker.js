@@ -1,6 +1,7 @@
-// The service worker: it stores one whole release for offline use, and drains on Background Sync.
+// The service worker: it stores one whole release for offline use, drains on Background Sync, and shows pushes.
 
 /** @import { Release, WorkerScope } from "./types.js" */
+import { receivePushes } from "../shared/push-events.js";
 import { OfflineCache, loadPairing } from "./offline-cache.js";
 import { Drain } from "./outbox/drain.js";
 import { Engine } from "./outbox/engine.js";
@@ -16,6 +17,7 @@ export function serve({ version, shell, catalog, files }) {
   const cacheName = `${PREFIX}${version}-${language}`;
   const paths = [shell, catalog, ...files];
 
+  receivePushes(shell);
   scope.addEventListener("install", (event) => event.waitUntil(install(cacheName, paths, language)));
   scope.addEventListener("activate", (event) => event.waitUntil(takeOver(cacheName)));
   scope.addEventListener("message", () => scope.skipWaiting());

@@ -37,6 +37,7 @@ CODES = {
     "confirmation_required": (409, "The conversation is private. Ask the person, then send `confirm` too."),
     "no_private_model": (409, "The conversation is private, and its model is gone or no longer private."),
     "learning_off": (409, "The account's `learn_facts` is off."),
+    "not_subscribed": (409, "The caller has no push subscription, or a retired one."),
     "no_model": (409, "The summary model is the built-in one, which learns no facts."),
     "fact_forgotten": (410, "The fact has been forgotten."),
     "conversation_deleted": (410, "The conversation has been deleted."),

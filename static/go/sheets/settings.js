@@ -5,18 +5,21 @@ import { engine, offlineCache, on, pairing } from "../session.js";
 import { fill, make } from "../views/dom.js";
 import { drawDamagedCopies } from "./damaged.js";
 import { drawHealth } from "./health.js";
+import { drawNotifications } from "./notifications.js";
 import { Sheet, ask, facts, rows } from "./sheet.js";
 
 /** @param {string} back The hash to show afterwards. */
 export async function openSettings(back) {
   const [health, damaged, offline, device] = [make("section"), make("section"), make("section"), make("section")];
-  const sheet = new Sheet(gettext("Settings"), [health, damaged, offline, device], { tall: true });
+  const notifications = make("section");
+  const sheet = new Sheet(gettext("Settings"), [health, damaged, notifications, offline, device], { tall: true });
   sheet.signal.onabort = () => {
     if (location.hash === "#settings" && !document.querySelector("dialog[open]")) history.replaceState(null, "", back);
   };
   // Of a store that cannot be read, its health says enough.
   const drawOutbox = () => Promise.all([drawHealth(health), drawDamagedCopies(damaged).catch(console.warn)]);
   on("changed", drawOutbox, sheet.signal);
+  drawNotifications(notifications);
   drawDevice(device);
   await Promise.all([drawOutbox(), drawOffline(offline)]);
 }
