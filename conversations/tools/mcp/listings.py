@@ -26,7 +26,8 @@ logger = logging.getLogger(__name__)
 CHECK_SECONDS = 60
 """How long a server may take to start and list its tools. `npx` and `uvx` may have to download it first."""
 START_SECONDS = 10
-START_SECONDS_IF_SLOW = 3
+SHORT_START_SECONDS = 3
+"""For a server that was slow last time, or whose stored tools can stand in."""
 INTERVAL = timedelta(minutes=1)
 SOONEST_RETRY = timedelta(seconds=2)
 UNUSED_FOR = timedelta(days=30)
@@ -40,7 +41,7 @@ def stored(wanted: Iterable[Server]) -> dict[str, Listing]:
 
 
 def prepare() -> None:
-    """Check every server as a worker starts, and wait briefly for those that have no stored tools.
+    """Check every server as a worker starts, and wait briefly for the answers.
 
     The first question thus has a healthy server's tools, though no turn ever waits for a listing.
     """
@@ -52,9 +53,10 @@ def prepare() -> None:
     listings = stored(configured)
     checks = [(_start_check(server), listings[server.name]) for server in configured]
     for check, listing in checks:
-        if not listing.offered_tools:
-            seconds = START_SECONDS_IF_SLOW if listing.problem == Problem.SLOW else START_SECONDS
-            check.join(began + seconds - time.monotonic())
+        seconds = (
+            SHORT_START_SECONDS if listing.offered_tools or listing.problem == Problem.SLOW else START_SECONDS
+        )
+        check.join(began + seconds - time.monotonic())
     if (unused := Listing.objects.filter(due_at__lt=timezone.now() - UNUSED_FOR)).exists():
         with sqlite_write_lock():
             unused.exclude(fingerprint__in=[server.fingerprint for server in configured]).delete()

@@ -23,6 +23,10 @@ class AddedServer(models.Model):
     url = models.CharField(max_length=2000)
     headers = models.JSONField(default=dict, blank=True)
 
+    class Meta:
+        verbose_name = _("added server")
+        verbose_name_plural = _("added servers")
+
     def __str__(self) -> str:
         return self.name
 
@@ -43,6 +47,10 @@ class Policy(models.Model):
     consents = models.JSONField(
         default=dict, blank=True, help_text="By tool: the consent, and the fingerprint that it was given to."
     )
+
+    class Meta:
+        verbose_name = _("choices for a server")
+        verbose_name_plural = _("choices for servers")
 
     def __str__(self) -> str:
         return self.name

@@ -57,8 +57,8 @@ class Server:
     def redact(self, text: str) -> str:
         """Hide the server's secrets in an error's text."""
         address = urlsplit(self.url)
-        values = [*self.env.values(), *self.headers.values(), address.password or "", address.query]
-        values += [address.path, *(value for _name, value in parse_qsl(address.query))]
+        values = [*self.env.values(), *self.headers.values(), address.username or "", address.password or ""]
+        values += [address.path, address.query, *(value for _name, value in parse_qsl(address.query))]
         # A server may quote the token without its "Bearer".
         secrets = {secret for value in values for secret in (value, *value.split())}
         for secret in sorted(secrets, key=len, reverse=True):

@@ -209,3 +209,15 @@ def test_a_name_that_must_change_keeps_what_it_can():
     assert client.tool_name("my-notes", "send_note") == "my-notes__send_note"
     assert client.tool_name("notes", "files.read").startswith("notes__files_read_")
     assert "__send_note_" in client.tool_name("n" * 80, "send_note")
+
+
+@pytest.mark.any_database
+@pytest.mark.django_db(transaction=True)
+def test_a_worker_starts_without_a_server_that_hangs(mcp, notes, monkeypatch):
+    notes.hang(START)
+    mcp.path.write_text(json.dumps({"mcpServers": {"notes": notes.entry()}}))
+    monkeypatch.setattr(listings, "START_SECONDS", 0.05)
+    listings.prepare()
+    assert mcp.offered() == {}
+    notes.recover()
+    until(lambda: set(mcp.offered()) == NOTES_TOOLS and not client.is_in_use(mcp.server()))
