@@ -24,6 +24,8 @@ from conversations.reading import content_refused
 from conversations.recall.index import keys
 from conversations.recall.retrieval.sources import draws_on_others
 
+TOOLS = ("search_memory", "read_attachment", "remember")
+"""The tools whose results have references."""
 MOST = 200
 """More references than any result has."""
 FACTS_HEADING = "[What the user has told you about themselves]\n"
@@ -72,7 +74,7 @@ def readable_turns(reader: Conversation) -> QuerySet[Turn]:
     """Return the turns that may be quoted in a conversation: its own, and those that recall may draw on."""
     readable = Q(conversation=reader)
     if draws_on_others(reader):
-        shared = Conversation.objects.visible().filter(account=reader.account_id, kept_apart=False)
+        shared = Conversation.objects.visible().shared_with(reader)
         forgotten = listing.forgotten_sources().filter(turn=OuterRef("pk"))
         readable |= Q(~Exists(forgotten), conversation__in=shared)
     turns = Turn.objects.filter(readable, account=reader.account_id)
@@ -80,7 +82,7 @@ def readable_turns(reader: Conversation) -> QuerySet[Turn]:
 
 
 def readable_facts(reader: Conversation) -> QuerySet[Fact]:
-    known = listing.for_models(reader.account_id)
+    known = listing.for_models(reader.account_id, private=reader.private)
     return known.none() if reader.kept_apart else known
 
 
