@@ -36,18 +36,18 @@ def hub_folder(repository=SMALL_MODEL):
 
 
 @contextmanager
-def real_ollama():
+def real_ollama(repository=SMALL_MODEL, name=MODEL, template=TEMPLATE):
     """Yields the server's URL."""
     program = shutil.which("ollama") or pytest.skip("Install Ollama and put it on PATH to run this test.")
     # Not pytest's temporary folders, which are kept: this one grows to most of a gigabyte.
     with tempfile.TemporaryDirectory() as home:
-        yield from _serve(program, Path(home))
+        yield from _serve(program, Path(home), repository, name, template)
 
 
-def _serve(program, home):
+def _serve(program, home, repository, name, template):
     (home / "Modelfile").write_text(
-        f"FROM {shutil.copytree(hub_folder(), home / 'source')}\n"
-        f'TEMPLATE """{TEMPLATE}"""\n'
+        f"FROM {shutil.copytree(hub_folder(repository), home / 'source')}\n"
+        f'TEMPLATE """{template}"""\n'
         "PARAMETER stop <|im_end|>\n"
         # Not a temperature of 0, which /v1 overrides with its own default.
         "PARAMETER top_k 1\n"
@@ -66,7 +66,7 @@ def _serve(program, home):
     with subprocess.Popen([program, "serve"], env=environment) as server:
         try:
             _wait_until_up(server, url)
-            subprocess.run([program, "create", MODEL], env=environment, cwd=home, check=True)
+            subprocess.run([program, "create", name], env=environment, cwd=home, check=True)
             yield url
         finally:
             server.terminate()
