@@ -1,7 +1,7 @@
 """Find the pages in a PDF's stored text."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 
 MARK = "[Page "
 _MARK = re.compile(r"^\[Page (\d{1,7})\]$", re.MULTILINE)
@@ -10,13 +10,22 @@ _MARK = re.compile(r"^\[Page (\d{1,7})\]$", re.MULTILINE)
 class Pages:
     """The page of each character of a text. It is 0 throughout a text that does not begin with a page."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, unmarked_length: int = 0) -> None:
+        """With `unmarked_length`, such a text has pages of that many characters instead."""
         marks = list(_MARK.finditer(text)) if opening(text.lstrip()) else []
         self._starts = [mark.start() for mark in marks[1:]]
         self._numbers = [int(mark[1]) for mark in marks] or [0]
+        self._length = len(text)
+        if unmarked_length and not marks:
+            self._starts = list(range(unmarked_length, len(text), unmarked_length))
+            self._numbers = list(range(1, len(self._starts) + 2))
 
     def at(self, offset: int) -> int:
         return self._numbers[bisect_right(self._starts, offset)]
+
+    def start(self, page: int) -> int:
+        """Return where this page begins, or the next that has text, or else the text's end."""
+        return [0, *self._starts, self._length][bisect_left(self._numbers, page)]
 
 
 def opening(text: str) -> int:

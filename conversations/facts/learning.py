@@ -181,13 +181,22 @@ def _store(account_id: int, batch: Batch, proposed: list[Proposal], watch: Erasu
         # A fact's text may draw on any message or known fact of the request, whichever one it quotes.
         if watch.is_stale() or not Account.objects.filter(pk=account_id, learn_facts=True).exists():
             return
+        kept = {turn: list(turn.fact_sources.all()) for turn in batch.turns}
         for turn in batch.turns:
-            if not turn.fact_sources.exists():
+            if not kept[turn]:
                 noting.note_requests(write, turn)
         for each in proposed:
             turn = batch.turns[each.message]
             replaces = None if each.replaces is None else batch.known[each.replaces]
             if each.quote in turn.text:
-                noting.note(write, turn, each.text, each.quote, replaces=replaces, essential=each.essential)
+                noting.note(
+                    write,
+                    turn,
+                    each.text,
+                    each.quote,
+                    replaces=replaces,
+                    essential=each.essential,
+                    kept=kept[turn],
+                )
         backlog.mark_done(account_id, batch.copy_keys)
         backlog.resume_postponed(account_id)

@@ -3,11 +3,12 @@
 Everything here runs inside a write.
 """
 
+from collections.abc import Sequence
 from datetime import datetime
 
-from conversations.facts import remembering, store, subjects
+from conversations.facts import matching, remembering, store, subjects
 from conversations.log.writing import Write
-from conversations.models import Fact, Turn
+from conversations.models import Fact, FactSource, Turn
 
 
 def note_requests(write: Write, turn: Turn) -> None:
@@ -17,10 +18,24 @@ def note_requests(write: Write, turn: Turn) -> None:
 
 
 def note(
-    write: Write, turn: Turn, text: str, quote: str, *, replaces: Fact | None = None, essential: bool = False
-) -> None:
-    """Add the turn as a source of the fact that says this, which may be a new one."""
-    fact = _kept_on_request(turn, text, quote) or existing(turn.account_id, text, turn.said_at, replaces)
+    write: Write,
+    turn: Turn,
+    text: str,
+    quote: str,
+    *,
+    replaces: Fact | None = None,
+    essential: bool = False,
+    kept: Sequence[FactSource] = (),
+) -> Fact:
+    """Add the turn as a source of the fact that says this, which may be a new one.
+
+    `kept` is what was drawn from the turn earlier, perhaps by another model in other words.
+    """
+    fact = (
+        _kept_on_request(turn, text, quote)
+        or matching.restated(text, quote, kept)
+        or existing(turn.account_id, text, turn.said_at, replaces)
+    )
     private = turn.conversation.private
     if fact is None:
         fact = store.create(turn.account_id, text, essential=essential, private=private, said_at=turn.said_at)
@@ -33,6 +48,12 @@ def note(
     store.follow_sources(write, [fact.pk])
     if replaces and fact.status != Fact.Status.FORGOTTEN:
         _put_in_order(replaces, fact, turn)
+    return fact
+
+
+def was_forgotten(account_id: int, text: str) -> bool:
+    forgotten = Fact.objects.filter(account=account_id, status=Fact.Status.FORGOTTEN)
+    return any(store.wording_hash(fact, text) in fact.former_wordings for fact in forgotten)
 
 
 def existing(account_id: int, text: str, said_at: datetime, replaces: Fact | None = None) -> Fact | None:

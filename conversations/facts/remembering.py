@@ -39,12 +39,16 @@ _PERSONAL = re.compile(r"\b(?:i|my|me|we|our|always|never)\b|[가-힣]", re.IGNO
 def requests(message: str) -> list[tuple[str, str]]:
     """Return each thing to remember, with the words that asked for it."""
     typed = proposals.own_words(message[: 2 * LONGEST_TYPED])
-    sentences = _BREAK.split(typed)
-    found = _requests(sentences, len(sentences) if len(message) <= LONGEST_TYPED else 1)
+    said = sentences(typed)
+    found = _requests(said, len(said) if len(message) <= LONGEST_TYPED else 1)
     return [
         (one_line(text, limits.FACT_CHARACTERS), quote[: limits.FACT_CHARACTERS])
         for text, quote in list(found)[:MOST]
     ]
+
+
+def sentences(text: str) -> list[str]:
+    return _BREAK.split(text)
 
 
 def _requests(sentences: list[str], count: int) -> Iterator[tuple[str, str]]:

@@ -8,12 +8,16 @@ from typing import Any
 from uuid import uuid4
 
 from django.db.models import Exists, OuterRef, QuerySet
+from django.dispatch import Signal
 
 from conversations.facts import subjects
 from conversations.log.writing import Write
 from conversations.models import Fact, FactSource, FactTerm, Turn
 from conversations.recall.languages import words
 from conversations.workers import jobs
+
+fact_changed = Signal()
+"""Sent inside a write with `write` and `fact`, which is reworded, forgotten, withdrawn or being erased."""
 
 _SIGNS = re.compile(r"(?<=\w)(?:[+#]+|[-−](?!\w))")
 """The punctuation that tells blood type A+ from A-, and C++ from C#."""
@@ -95,6 +99,7 @@ def follow_sources(write: Write, fact_ids: Iterable[int]) -> None:
             continue
         if not fact.sources.exists():
             _unlink(fact)
+            _announce(write, fact)
             fact.delete()
             continue
         mark_private(Fact.objects.filter(pk=pk))
@@ -165,3 +170,4 @@ def _announce(write: Write, fact: Fact) -> None:
     """Give its source turns a new revision, so that screens redraw what was noted under them."""
     turns = Turn.objects.filter(fact_sources__fact=fact).exclude(status=Turn.Status.ERASED)
     turns.update(revision=write.revision)
+    fact_changed.send(Fact, write=write, fact=fact)

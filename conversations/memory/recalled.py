@@ -87,7 +87,7 @@ def choose(
         return _plainly(
             [quote for quote in told if quote.text != question], room, question_seq, asked_at.date()
         )
-    return _written(_fitting(best_first, quotes, present, room), question_seq)
+    return _written(fitting(best_first, quotes, present, room), question_seq)
 
 
 def _recent_context(tail: list[Exchange]) -> list[str]:
@@ -96,7 +96,7 @@ def _recent_context(tail: list[Exchange]) -> list[str]:
     return [questions[0], tail[-1].answer, *questions[1:]] if tail else []
 
 
-def _fitting(best_first: list[Quote], quotes: dict[int, Quote], present: set[str], room: int) -> list[Quote]:
+def fitting(best_first: list[Quote], quotes: dict[int, Quote], present: set[str], room: int) -> list[Quote]:
     chosen: dict[int, Quote] = {}
     headings: set[str] = set()
     room -= tokens.estimate(OPENING) + 1

@@ -2,12 +2,17 @@
 
 from collections.abc import Callable, Iterable
 
+from conversations.tools import forget, read_attachment, remember, search_memory
 from conversations.tools.base import Context, EngineCall, Tool
 from conversations.tools.mcp import tools as mcp
 from conversations.tools.web import listing as web
 
 TOOLS: list[Callable[[Context], Iterable[Tool]]] = [
     # A line for each file. When the descriptions do not all fit the budget, the last are left out.
+    search_memory.tools,
+    read_attachment.tools,
+    remember.tools,
+    forget.tools,
     web.tools,
     mcp.tools,
 ]
