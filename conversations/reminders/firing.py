@@ -17,8 +17,11 @@ from pippa.errors import DATABASE_TROUBLE
 
 logger = logging.getLogger(__name__)
 
-CLOCK_SKEW = timedelta(minutes=5)
-"""Machines' clocks may differ by this much before one is taken to have been set back."""
+LONGEST_STEP_BACK = timedelta(days=1)
+"""A reminder waits for a clock that went back by less to catch up, since those times have been said.
+
+One that went back further was wrong, and waiting could silence the reminder for years.
+"""
 
 
 def fire_due() -> int:
@@ -40,7 +43,7 @@ def fire_due() -> int:
 def needing_work() -> QuerySet[Reminder]:
     """Return those that are due, and those that were planned by a clock that has since gone back."""
     now = timezone.now()
-    found = Reminder.objects.filter(Q(next_at__lte=now) | Q(planned_at__gt=now + CLOCK_SKEW))
+    found = Reminder.objects.filter(Q(next_at__lte=now) | Q(planned_at__gt=now + LONGEST_STEP_BACK))
     return found.filter(account__is_active=True)
 
 
