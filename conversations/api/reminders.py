@@ -11,7 +11,6 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from conversations import limits, reminders
-from conversations.models import Reminder
 from conversations.reminders import listing
 from conversations.reminders.serializers import ReminderSerializer
 from pippa.accounts.authentication import account_of
@@ -30,7 +29,7 @@ class LocalTimeField(serializers.DateTimeField):
 
 class ReminderFieldsSerializer(serializers.Serializer[Any]):
     text = TextField(required=False, help_text="10,000 characters at most.")
-    kind = serializers.ChoiceField(Reminder.Kind.values, required=False)
+    kind = TextField(required=False, help_text="`say`, the default, or `ask`.")
     at = LocalTimeField(
         required=False, allow_null=True, help_text="Once, at this time. With no offset it is in `time_zone`."
     )

@@ -3,7 +3,7 @@
 from datetime import datetime
 from uuid import UUID
 
-from conversations.log import signals
+from conversations.log import privacy, signals
 from conversations.log.writing import Write
 from conversations.models import Reminder, Reply, Turn
 from conversations.workers import dispatch, jobs
@@ -15,6 +15,7 @@ def add(
 ) -> Turn:
     """Queue `words` as a question, or store them as an answer, which waits for no other turn."""
     conversation, asks = reminder.conversation, reminder.kind == Reminder.Kind.ASK
+    privacy.follow_model(write, conversation)
     turn = conversation.turns.create(
         account_id=conversation.account_id,
         request_id=request_id,

@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from conversations import limits, log, reading
+from conversations.log import privacy
 from conversations.log.writing import writing
 from conversations.models import Conversation, Reminder, Turn
 from conversations.reminders import listing, store, wording
@@ -53,6 +54,7 @@ def set_reminder(
         reminder.conversation = (
             reading.conversation(account, conversation_id) if conversation_id else _default_place(account)
         )
+        privacy.follow_model(write, reminder.conversation)
         store.save(write, reminder)
         return reminder, True
 
@@ -115,6 +117,8 @@ def check(reminder: Reminder) -> None:
     reminder.text = storable(reminder.text).strip()
     if not reminder.text:
         raise Refusal("invalid", _("A reminder needs some words."))
+    if reminder.kind not in Reminder.Kind.values:
+        raise Refusal("invalid", _("A reminder’s kind is “say” or “ask”."))
     if len(reminder.text) > limits.REMINDER_CHARACTERS:
         raise TooLarge(_("A reminder can hold 10,000 characters at most."))
     asks_again = reminder.cron and reminder.kind == Reminder.Kind.ASK

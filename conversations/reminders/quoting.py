@@ -24,9 +24,7 @@ def occasion(fired_at: datetime, due_at: datetime | None, *, asks: bool) -> str:
 
 def known_in(conversation: Conversation) -> QuerySet[Reminder]:
     """Return the reminders whose words may be read here, which leaves out what is kept apart or private."""
-    elsewhere = Q(conversation__kept_apart=False)
-    if not conversation.private:
-        elsewhere &= Q(conversation__private=False)
+    elsewhere = Q(conversation__in=Conversation.objects.shared_with(conversation))
     here = Q(conversation=conversation)
     found = Reminder.objects.filter(account=conversation.account_id).exclude(status=Reminder.Status.ENDED)
     found = found.filter(here if conversation.kept_apart else here | elsewhere)

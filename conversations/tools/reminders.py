@@ -70,11 +70,11 @@ def _local_time(arguments: Arguments, name: str) -> datetime | None:
 def _list(context: Context, arguments: Arguments) -> Result:
     turn = context.turn
     known = quoting.known_in(turn.conversation).filter(status__in=Reminder.STANDING)
-    references = [{"reminder": str(each)} for each in known.values_list("public_id", flat=True)]
-    text = "The reminders, soonest first:" if references else "There are no reminders."
-    if listing.standing(turn.conversation.account).count() > len(references):
+    ids = [str(each) for each in known.values_list("public_id", flat=True)]
+    text = "The reminders, soonest first:" if ids else "There are no reminders."
+    if listing.standing(turn.conversation.account).count() > len(ids):
         text = f"Some are not listed here, and only the Reminders page shows them. {text}"
-    return Result(text, references)
+    return Result(text, [{"reminders": ids}] if ids else [])
 
 
 def _cancel(context: Context, arguments: Arguments) -> Result:

@@ -64,6 +64,7 @@ def test_what_was_set_is_worded_from_the_stored_row(post, fields, when):
         ({"cron": "0 8 * * *", "time_zone": "../etc/passwd"}, (400, "invalid")),
         ({"cron": "0 8 * * *", "text": " \n"}, (400, "invalid")),
         ({"cron": "0 8 * * *", "text": "가" * 10_001}, (413, "too_large")),
+        ({"cron": "0 8 * * *", "kind": "shout"}, (400, "invalid")),
         ({"cron": "*/10 * * * *", "kind": "ask"}, (400, "too_often")),
         ({"cron": "0 8 * * *", "conversation_id": "0" * 32}, (404, "conversation_not_found")),
     ],
