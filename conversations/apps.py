@@ -13,5 +13,6 @@ class ConversationsConfig(AppConfig):
         from conversations.llm import checks  # noqa: F401
         from conversations.memory import receivers  # noqa: F401
         from conversations.recall.index import indexer  # noqa: F401
+        from conversations.reminders import receivers as reminder_receivers  # noqa: F401
         from conversations.tools import receivers as tool_receivers  # noqa: F401
         from conversations.tools.web import config  # noqa: F401

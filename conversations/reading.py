@@ -100,7 +100,9 @@ def attachment(account: Account, public_id: UUID) -> Attachment:
 
 
 def for_display(turns: QuerySet[Turn]) -> QuerySet[Turn]:
-    return turns.select_related("conversation", "reply").prefetch_related("enclosures", "fact_sources")
+    return turns.select_related("conversation", "reply").prefetch_related(
+        "enclosures", "fact_sources", "reminders_set__account"
+    )
 
 
 def _with_steps(turns: list[Turn]) -> list[Turn]:
@@ -165,10 +167,11 @@ def retry_from(conversation_pk: int) -> int:
     """Return the lowest seq that may be retried or regenerated, or 0 if no turn has an answer.
 
     An answer is written with the earlier ones in view, so those are fixed as soon as it begins.
+    A `say` reminder is written with nothing in view.
     """
     with_answer = Turn.objects.filter(
         conversation_id=conversation_pk, status__in=[Turn.Status.ANSWERED, Turn.Status.ANSWERING]
-    )
+    ).exclude(initiator=Turn.Initiator.PIPPA, text="")
     return with_answer.order_by("-seq").values_list("seq", flat=True).first() or 0
 
 

@@ -10,6 +10,9 @@ from conversations.answering import status_messages
 from conversations.attachments import extract_job
 from conversations.facts import listing
 from conversations.models import Attachment, Conversation, Fact, Reply, Step, Turn
+from conversations.reminders import listing as reminder_listing
+from conversations.reminders import wording as reminder_wording
+from conversations.reminders.serializers import BriefReminderSerializer
 from conversations.tools.serializers import SourceSerializer, StepSerializer, sources_of
 
 
@@ -74,6 +77,8 @@ def notices_of(turn: Turn) -> list[str]:
     if turn.step_count and any(step.status == Step.Status.UNKNOWN for step in turn.steps.all()):
         codes = [*codes, "step_unknown"]
     notices = [status_messages.notice(code) for code in codes]
+    if turn.due_at and turn.is_overdue and not turn.is_statement:
+        notices.append(reminder_wording.apology(turn.due_at, turn.account.zone))
     if turn.reply and turn.reply.attempt < turn.attempt:
         later_failure = failure_of(turn.replies.filter(attempt=turn.attempt).first())
         notices += [later_failure["message"]] if later_failure else []
@@ -100,6 +105,7 @@ class TurnSerializer(serializers.ModelSerializer[Turn]):
     facts = serializers.SerializerMethodField(help_text="What Pippa noted from this message.")
     steps = serializers.SerializerMethodField(help_text="The calls to tools behind the answer, in order.")
     sources = serializers.SerializerMethodField(help_text="The web pages that those calls read or found.")
+    reminders = serializers.SerializerMethodField(help_text="Those set in this turn, or that snooze it.")
     verbatim_from = serializers.SerializerMethodField(
         help_text="The first turn that was replayed word for word for this answer."
     )
@@ -110,7 +116,7 @@ class TurnSerializer(serializers.ModelSerializer[Turn]):
             *("request_id", "conversation_id", "seq", "surface", "created_at", "written_at", "text"),
             *("attachments", "status", "attempt", "answer", "answer_html", "reasoning", "model"),
             *("error", "notices", "pinned", "verbatim_from", "facts", "initiator", "search_web"),
-            *("steps", "sources"),
+            *("steps", "sources", "reminders"),
         )
 
     def get_answer_html(self, turn: Turn) -> str:
@@ -134,6 +140,10 @@ class TurnSerializer(serializers.ModelSerializer[Turn]):
     @extend_schema_field(SourceSerializer(many=True))
     def get_sources(self, turn: Turn) -> list[dict[str, str]]:
         return sources_of(reading.steps(turn))
+
+    @extend_schema_field(BriefReminderSerializer(many=True))
+    def get_reminders(self, turn: Turn) -> list[dict[str, str]]:
+        return [BriefReminderSerializer(each).data for each in reminder_listing.set_in(turn)]
 
     def get_verbatim_from(self, turn: Turn) -> int | None:
         parts = turn.reply.context.get("parts", []) if turn.reply else []

@@ -45,7 +45,7 @@ class TurnAdmin(LogAdmin):
     list_display = ("request_id", "account", "seq", "status", "attempt", "surface", "created_at")
     list_filter = ("status", "surface", "account")
     list_select_related = ("account",)
-    fields = (*list_display, "conversation", "reply", "written_at", "pinned")
+    fields = (*list_display, "conversation", "reply", "written_at", "pinned", "initiator", "reminder")
 
     def matching_id(self, public_id: UUID) -> Q:
         return Q(pk__in=_turns_with_id(public_id))

@@ -105,6 +105,9 @@ _NOTICES = {
     "step_unknown": _(
         "Something I was doing was cut off, and I don't know if it went through. Please check."
     ),
+    "reminder_paused": _(
+        "I couldn't answer this three times in a row, so I've paused it. You can resume it under Reminders."
+    ),
     "cut_off": _("I ran out of room before I finished. Ask me to go on."),
 }
 

@@ -5,6 +5,7 @@ from conversations.llm import completion, tokens
 from conversations.llm.erasure_watch import Erased, ErasureWatch
 from conversations.log.conversations import offer_title
 from conversations.models import Conversation, Turn
+from conversations.reminders.wording import own_words
 from conversations.workers.jobs import RetryLater
 from pippa.base.text import one_line
 
@@ -22,6 +23,9 @@ def write_title(conversation_id: int) -> bool:
     watch = ErasureWatch(untitled.account_id)
     turn = untitled.turns.exclude(status=Turn.Status.ERASED).order_by("seq").first()
     if turn is None:
+        return False
+    if turn.by_pippa:
+        offer_title(turn, one_line(own_words(turn), LONGEST))
         return False
     opening = turn.text.strip() or ", ".join(attachment.name for attachment in turn.attachments)
     try:

@@ -124,7 +124,9 @@ class Cancel(APIView):
 
 class Retry(APIView):
     @extend_schema(
-        request=RetrySerializer, responses=TurnSerializer, extensions=refusals("later_turn_answered")
+        request=RetrySerializer,
+        responses=TurnSerializer,
+        extensions=refusals("later_turn_answered", "nothing_to_retry"),
     )
     def post(self, request: Request, request_id: UUID) -> Response:
         """Ask for a new answer in place of `attempt`. Repeating the call changes nothing."""

@@ -2,7 +2,18 @@
 
 from django.urls import path
 
-from conversations.api import attachments, context, conversations, events, facts, search, seen, steps, turns
+from conversations.api import (
+    attachments,
+    context,
+    conversations,
+    events,
+    facts,
+    reminders,
+    search,
+    seen,
+    steps,
+    turns,
+)
 
 urlpatterns = [
     path("search", search.Search.as_view()),
@@ -25,6 +36,9 @@ urlpatterns = [
         steps.StepPicture.as_view(),
         name="step-picture",
     ),
+    path("turns/<id:request_id>/snooze", reminders.Snooze.as_view()),
+    path("reminders", reminders.Reminders.as_view()),
+    path("reminders/<id:reminder_id>", reminders.OneReminder.as_view()),
     path("events", events.AccountEvents.as_view()),
     path("attachments/<id:attachment_id>", attachments.OneAttachment.as_view(), name="attachment"),
     path("attachments/<id:attachment_id>/picture", attachments.Picture.as_view(), name="attachment-picture"),

@@ -20,13 +20,14 @@ from conversations.facts import moving
 from conversations.log import files
 from conversations.log.importing.records import ConversationRecord, ReplyRecord, exported
 from conversations.models import Attachment, Conversation, Enclosure, Reply, Turn
+from conversations.reminders.moving import records as reminder_records
 from pippa.accounts.models import Account
 from pippa.base.database import release_connection
 
 PAGE_TURNS = 100
 _TURN_FIELDS = (
     *("created_at", "written_at", "surface", "status", "pinned", "attempt"),
-    *("copy_key", "forgotten_files", "search_web"),
+    *("copy_key", "forgotten_files", "search_web", "initiator", "due_at"),
 )
 
 
@@ -119,6 +120,8 @@ def _records(account: Account, file_keys: dict[str, UUID]) -> Iterator[dict[str,
                 yield _turn(conversation, turn)
     for fact in moving.records(account):
         yield {"type": "fact", **fact.model_dump(exclude_defaults=True)}
+    for reminder in reminder_records(account):
+        yield {"type": "reminder", **reminder.model_dump(exclude_defaults=True)}
 
 
 def every_turn(conversation: Conversation, turns: QuerySet[Turn]) -> Iterator[Turn]:

@@ -20,6 +20,7 @@ from conversations.archive.sources.findings import (
 )
 from conversations.facts.moving import import_facts
 from conversations.log.importing import import_conversation
+from conversations.reminders.moving import ReminderRecord, import_reminder
 from pippa.accounts.models import Account
 
 WORK_SECONDS = 1
@@ -75,6 +76,8 @@ def _apply(account: Account, finding: Finding, report: Report) -> None:
             report.note(reason, name)
         case Facts(records):
             report.facts += import_facts(account, records)
+        case ReminderRecord():
+            report.add_reminder(import_reminder(account, finding))
         case Instructions(text):
             own = Account.objects.filter(pk=account.pk, instructions__in=["", text])
             if text and not own.update(instructions=text):

@@ -39,6 +39,8 @@ _REASONS = {
     "edits": gettext_lazy("Edits to documents that could not be applied, and are attached by themselves"),
     "fields": gettext_lazy("Details of conversations left out, because Pippa has no place for them"),
     "instructions": gettext_lazy("Standing instructions left out, because you have your own"),
+    "past_reminders": gettext_lazy("Reminders left out, because their time has passed"),
+    "refused_reminders": gettext_lazy("Reminders left out, because they are not valid or are past a limit"),
     "unknown_records": gettext_lazy("Lines left out, because they are of an unknown type"),
 }
 _KINDS = {
@@ -68,6 +70,7 @@ class Report:
     turns: int = 0
     files: int = 0
     facts: int = 0
+    reminders: int = 0
     questions: int = 0
     empty_answers: int = 0
     counts: dict[str, int] = field(default_factory=dict)
@@ -87,6 +90,11 @@ class Report:
             self.counts[reason] = self.counts.get(reason, 0) + count
         if name and len(named := self.names.setdefault(reason, [])) < MOST_NAMES:
             named.append(one_line(name, 300))
+
+    def add_reminder(self, outcome: str) -> None:
+        if outcome in _REASONS:
+            self.note(outcome)
+        self.reminders += outcome == "new"
 
     def add(self, found: Found, outcome: Outcome) -> None:
         if outcome.deleted:
@@ -133,6 +141,7 @@ class Report:
             (self.turns, ngettext("%s turn", "%s turns", self.turns)),
             (self.files, ngettext("%s file", "%s files", self.files)),
             (self.facts, ngettext("%s fact", "%s facts", self.facts)),
+            (self.reminders, ngettext("%s reminder", "%s reminders", self.reminders)),
             (
                 self.unchanged,
                 ngettext(
@@ -141,7 +150,9 @@ class Report:
             ),
         ]
         said = [sentence % f"{count:,}" for count, sentence in sentences if count]
-        return said if self.new or self.extended or self.facts else [_("Nothing new"), *said]
+        return (
+            said if self.new or self.extended or self.facts or self.reminders else [_("Nothing new"), *said]
+        )
 
     @property
     def notes(self) -> list[Note]:

@@ -37,8 +37,9 @@ def markdown(conversation: Conversation) -> Iterator[bytes]:
 
 
 def _blocks(turn: Turn) -> Iterator[str]:
-    if turn.text or turn.attachments:
-        yield _heading(_("You"), f"{timezone.localtime(turn.created_at):%Y-%m-%d %H:%M}")
+    if turn.text or turn.attachments or turn.by_pippa:
+        speaker = _("Reminder") if turn.by_pippa else _("You")
+        yield _heading(speaker, f"{timezone.localtime(turn.created_at):%Y-%m-%d %H:%M}")
     for attachment in turn.attachments:
         yield _remark(_("Attached: %(name)s") % {"name": literal(attachment.name)})
     if turn.text:

@@ -27,6 +27,7 @@ def readable(account_id: int) -> QuerySet[Turn]:
         Turn.objects.filter(
             account=account_id, conversation__state=Conversation.State.OPEN, conversation__kept_apart=False
         )
+        .filter(initiator=Turn.Initiator.PERSON)
         .exclude(text="")
         .exclude(content_refused())
         .exclude(Exists(listing.forgotten_sources().filter(turn=OuterRef("pk"))))

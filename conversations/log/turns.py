@@ -118,6 +118,8 @@ def retry_turn(account: Account, request_id: UUID, attempt: int) -> Turn:
         turn = reading.turn(account, request_id)
         if turn.attempt != attempt or not turn.finished:
             return turn
+        if turn.is_statement:
+            raise Conflict("nothing_to_retry", _("That is a reminder, so there is no other answer to try."))
         if not reading.can_retry(turn):
             raise Conflict("later_turn_answered", _("A later message has an answer. Edit this one to fork."))
         unfinished_steps.carry_over_after_outage(turn)

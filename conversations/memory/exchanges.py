@@ -18,6 +18,7 @@ from conversations.memory.wording import STANDARD, Wording
 from conversations.models import Attachment, Conversation, Enclosure, Turn
 from conversations.models.log import is_late, said_at
 from conversations.providers import Problem
+from conversations.reminders.quoting import occasion
 
 FIRST_PAGE = 32
 UNLIMITED = 2**30
@@ -66,6 +67,8 @@ class Exchange:
     """With the mark of its day, if its neighbour was said on another."""
     steps: Sequence[str] = ()
     """A line for each. They follow the question, because a model would imitate them in her own messages."""
+    occasion: str = ""
+    """For a reminder's turn, why it is there. It fills the person's place, so the roles still alternate."""
 
     @property
     def day(self) -> date:
@@ -87,6 +90,8 @@ class Exchange:
         )
         if self.steps:
             text = f"{text}\n\n{''.join(map(wording.note, self.steps))}".strip()
+        if self.occasion:
+            return (wording.note(self.occasion) + text).rstrip()
         if self.is_late and text:
             return (
                 wording.note(
@@ -97,7 +102,8 @@ class Exchange:
         return text
 
     def quoted(self) -> str:
-        lines = [f"User: {question}"] if (question := self.question) else []
+        speaker = "" if self.occasion else "User: "
+        lines = [speaker + question] if (question := self.question) else []
         return "\n".join([*lines, f"Pippa: {self.answer}"] if self.answer else lines)
 
 
@@ -115,11 +121,11 @@ def read(
     )
     # The join tells which turns have attachments, so most prompts need no second query.
     columns = ("enclosures__position", "pk", "seq", "created_at", "written_at", "status", "reply__error_code")
-    rows = list(turns.values_list(*columns, *texts, "step_count"))
+    rows = list(turns.values_list(*columns, "initiator", "due_at", *texts, "step_count"))
     steps = earlier_steps.lines([row[1] for row in rows if row[-1]])
     enclosed = _enclosed([row[1] for row in rows if row[0] is not None], file_room)
     found: list[Exchange] = []
-    for _, turn_id, seq, arrived_at, written_at, status, error, typed, reply, _ in {
+    for _, turn_id, seq, arrived_at, written_at, status, error, initiator, due_at, typed, reply, _ in {
         row[1]: row for row in rows
     }.values():
         files = _files(enclosed[turn_id], seq, file_room) if turn_id in enclosed else []
@@ -129,6 +135,8 @@ def read(
             typed, files, answer = "", [], ""
         when, late = said_at(arrived_at, written_at).astimezone(zone), is_late(arrived_at, written_at)
         exchange = Exchange(seq, when, typed, files, answer, late, refused, steps=steps.get(turn_id, ()))
+        if initiator == Turn.Initiator.PIPPA and (typed or answer):
+            exchange.occasion = occasion(when, due_at, asks=bool(typed))
         exchange.tokens = sum(
             tokens.estimate(side) + tokens.MESSAGE_OVERHEAD for side in (exchange.question, answer) if side
         )

@@ -10,7 +10,7 @@ from django.db.models.functions import Left, Length, Right
 from conversations.llm import tokens
 from conversations.memory import days
 from conversations.memory.parts import Part
-from conversations.models import Conversation, PartKind
+from conversations.models import Conversation, PartKind, Turn
 from conversations.models.log import said_at
 from conversations.reading import content_refused
 from conversations.recall.models import Volume
@@ -78,7 +78,11 @@ def _written(newest_first: list[_Line]) -> str:
 
 def _newest_first(conversation: Conversation, seqs: range, longest: int) -> Iterator[_Line]:
     most, zone = longest * tokens.MOST_CHARACTERS_PER_TOKEN, conversation.account.zone
-    turns = conversation.turns.filter(pinned=False).exclude(text="").order_by("-seq")
+    turns = (
+        conversation.turns.filter(pinned=False, initiator=Turn.Initiator.PERSON)
+        .exclude(text="")
+        .order_by("-seq")
+    )
     turns = turns.exclude(content_refused())
     size = FIRST_PAGE
     while seqs:

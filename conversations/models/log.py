@@ -16,6 +16,8 @@ BY_ACTIVITY = ["account", "state", "-updated_at", "-id"]
 LATE = timedelta(minutes=15)
 LONGEST_DELAY = timedelta(days=366)
 """A message that seems to have waited longer than this came from a device with a wrong clock."""
+OVERDUE = timedelta(minutes=1)
+"""A reminder that comes later than this says so."""
 
 
 def is_late(arrived_at: datetime, written_at: datetime | None) -> bool:
@@ -216,6 +218,15 @@ class Turn(models.Model):
     def by_pippa(self) -> bool:
         """Whether a reminder began it. Its text is then the reminder's question, or empty."""
         return self.initiator == self.Initiator.PIPPA
+
+    @property
+    def is_statement(self) -> bool:
+        """Whether it is a `say` reminder's: words of Pippa's that no question led to and no model wrote."""
+        return self.by_pippa and not self.text
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.due_at is not None and self.created_at - self.due_at > OVERDUE
 
     @property
     def said_at(self) -> datetime:

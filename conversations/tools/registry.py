@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from conversations.tools import forget, read_attachment, remember, search_memory
+from conversations.tools import forget, read_attachment, remember, reminders, search_memory
 from conversations.tools.base import Context, EngineCall, Tool
 from conversations.tools.mcp import tools as mcp
 from conversations.tools.web import listing as web
@@ -13,6 +13,7 @@ TOOLS: list[Callable[[Context], Iterable[Tool]]] = [
     read_attachment.tools,
     remember.tools,
     forget.tools,
+    reminders.tools,
     web.tools,
     mcp.tools,
 ]

@@ -11,6 +11,7 @@ from conversations import log, reading
 from conversations.log.turns import check_question
 from conversations.memory import document_job
 from conversations.models import Conversation
+from conversations.reminders.listing import in_conversations
 from conversations.web import forms
 from conversations.web.access import cleaned, desktop_view
 from pippa.accounts import preferences
@@ -31,7 +32,13 @@ def delete(request: HttpRequest, account: Account, conversation_id: UUID) -> Htt
     """Ask first, naming the forks that hold copies; then delete."""
     if request.method == "GET":
         conversation = reading.conversation(account, conversation_id)
-        context = {"conversation": conversation, "relatives": reading.relatives(conversation)}
+        relatives = reading.relatives(conversation)
+        context = {
+            "conversation": conversation,
+            "relatives": relatives,
+            "own_reminders": in_conversations(account, [conversation]),
+            "their_reminders": in_conversations(account, relatives),
+        }
         return render(request, "desktop/dialog_delete.html", context)
     log.delete_conversation(account, conversation_id, **cleaned(forms.DeletionForm, request.POST))
     return HttpResponseClientRedirect(reverse("home"))

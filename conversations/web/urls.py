@@ -1,7 +1,7 @@
 from django.urls import path
 
 import pippa.base.api.parsing  # noqa: F401  Registers the `id` converter.
-from conversations.web import actions, memory, pages, recall
+from conversations.web import actions, memory, pages, recall, reminders
 
 urlpatterns = [
     path("search/", recall.search_page, name="search"),
@@ -11,6 +11,12 @@ urlpatterns = [
     path("memory/history", memory.earlier_messages, name="memory-history"),
     path("memory/<id:fact_id>/edit", memory.edit, name="fact-edit"),
     path("memory/<id:fact_id>/forget", memory.forget, name="fact-forget"),
+    path("reminders/", reminders.page, name="reminders"),
+    path("reminders/add", reminders.add, name="reminder-add"),
+    path("reminders/<id:reminder_id>/edit", reminders.edit, name="reminder-edit"),
+    path("reminders/<id:reminder_id>/pause", reminders.pause, name="reminder-pause"),
+    path("reminders/<id:reminder_id>/end", reminders.end, name="reminder-end"),
+    path("t/<id:request_id>/snooze", reminders.snooze, name="turn-snooze"),
     path("", pages.home, name="home"),
     path("c/<id:conversation_id>", pages.conversation, name="conversation"),
     path("c/<id:conversation_id>/stretch", pages.stretch),

@@ -49,6 +49,14 @@ def ask(
     asking.ask(text, conversation, attach or [], request_id, wait=not no_wait, search_web=search_web)
 
 
+@commands.command()
+def reminders(as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False) -> None:
+    """List your reminders, soonest first. Needs the engine."""
+    from outbox.terminal import reminders
+
+    reminders.show(as_json=as_json)
+
+
 @outbox.command()
 def status(as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False) -> None:
     """List what is kept, and check it for damage. Needs no network."""

@@ -1,4 +1,4 @@
-"""Requeue work whose task was lost or whose lease expired."""
+"""Fire the reminders that are due, and requeue work whose task was lost or whose lease expired."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from django.utils import timezone
 from conversations.log import attempts, consent
 from conversations.log.writing import writing
 from conversations.models import Reply, Turn
+from conversations.reminders import firing
 from conversations.workers import dispatch, jobs
 
 
@@ -19,6 +20,7 @@ class Swept:
 
 
 def sweep() -> Swept:
+    firing.fire_due()
     recovered = _recover_expired_leases()
     consent.decline_expired()
     turns = Turn.objects.values_list("conversation_id", flat=True)

@@ -69,7 +69,8 @@ export class Conversation {
   /** The engine's `reading.retry_from`, for the turns in the window. A later answer may lie beyond its end. */
   get retryFrom() {
     if (this.hasLater) return Infinity;
-    return this.turns.findLast(({ status }) => status === "answered" || status === "answering")?.seq ?? 0;
+    const asked = this.turns.filter(({ initiator, text }) => text || initiator !== "pippa");
+    return asked.findLast(({ status }) => status === "answered" || status === "answering")?.seq ?? 0;
   }
 
   /** The turn that Pippa is answering, or will answer next. */

@@ -64,8 +64,8 @@ export class OfflineCache {
       .transact("readwrite", async ({ copies }) => {
         const key = (/** @type {string} */ name) => [this.owner, name];
         const turns = change((await result(copies.get(key(id)))) ?? []).slice(-CACHED_TURNS);
-        // A fact can be forgotten while the phone is away, so its words are never stored.
-        copies.put(turns.map(({ facts, ...turn }) => turn), key(id));
+        // A fact can be forgotten, or a reminder ended, while the phone is away, so their words are never stored.
+        copies.put(turns.map(({ facts, reminders, ...turn }) => turn), key(id));
         const used = [...new Set([id, ...((await result(copies.get(key("used")))) ?? [])])];
         for (const unused of used.splice(CACHED_CONVERSATIONS)) copies.delete(key(unused));
         copies.put(used, key("used"));

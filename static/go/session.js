@@ -32,8 +32,8 @@ export function begin(paired) {
 /**
  * `changed`: draw again. `identified`: the engine answered. `stale`: read from it again. `restored`: its log
  * was replaced. `forget`: drop all that was read from it. `drafts`: stored drafts were moved.
- * `memory`: facts or their settings were changed here. `acknowledged` carries a turn; `turn` and `conversation` carry the account's events.
- * @typedef {"changed" | "identified" | "stale" | "restored" | "forget" | "drafts" | "memory" | "acknowledged" | "turn" | "conversation"} News
+ * `memory`: facts or their settings were changed here; `reminders` likewise. `acknowledged` carries a turn; `turn` and `conversation` carry the account's events.
+ * @typedef {"changed" | "identified" | "stale" | "restored" | "forget" | "drafts" | "memory" | "reminders" | "acknowledged" | "turn" | "conversation"} News
  */
 const news = new EventTarget();
 

@@ -73,6 +73,29 @@ export interface Turn extends Attempt {
   verbatim_from: number | null;
   /** The facts that were learnt from it. A stored copy has none. */
   facts?: Noted[];
+  /** `pippa` if a reminder began it. A copy stored by an earlier release has none. */
+  initiator?: "person" | "pippa";
+  /** Those that were set in it, or that snooze it. A stored copy has none. */
+  reminders?: BriefReminder[];
+}
+
+export interface BriefReminder {
+  id: string;
+  text: string;
+  kind: "say" | "ask";
+  status: "active" | "paused" | "done";
+  when: string;
+}
+
+export interface Reminder extends BriefReminder {
+  conversation_id: string;
+  paused: boolean;
+  problem: string | null;
+  at: string | null;
+  cron: string;
+  time_zone: string;
+  repeat: { every: string; time: string; weekdays: number[]; day: number | null } | null;
+  upcoming: string[];
 }
 
 export interface Noted {

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from conversations.facts.moving import FactRecord
 from conversations.log.importing import Arrival
+from conversations.reminders.moving import ReminderRecord
 
 Progress = Callable[[float], None]
 """Receives the share done, from 0 to 1. It is called between writes, and may raise to stop the import."""
@@ -59,7 +60,7 @@ class Facts:
     records: list[FactRecord]
 
 
-Finding = Found | Skipped | Remark | Instructions | Facts
+Finding = Found | Skipped | Remark | Instructions | Facts | ReminderRecord
 
 
 def complaint(error: ValidationError) -> str:

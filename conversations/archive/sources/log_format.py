@@ -31,6 +31,7 @@ from conversations.facts.moving import FactRecord
 from conversations.log.importing import Arrival
 from conversations.log.importing.records import ConversationRecord, Text, TurnRecord
 from conversations.log.importing.types import Contents
+from conversations.reminders.moving import ReminderRecord
 from pippa.errors import Refusal
 
 NAME = "Pippa"
@@ -84,6 +85,7 @@ def read(member: Member, beside: Sequence[Member], progress: Progress) -> Iterat
             yield Found(name, arrival, questions=len(entry.offsets), empty_answers=entry.empty_answers)
         if index.facts:
             yield Facts(index.facts)
+        yield from index.reminders
 
 
 class _Index:
@@ -94,6 +96,7 @@ class _Index:
         self._entries: dict[UUID, _Entry] = {}
         self.other_findings: list[Finding] = []
         self.facts: list[FactRecord] = []
+        self.reminders: list[ReminderRecord] = []
         self.attachment_ids: set[UUID] = set()
 
     def build(self, progress: Progress) -> None:
@@ -131,6 +134,8 @@ class _Index:
                 self._entry(record.id, number).record = record
             case {"type": "fact"}:
                 self.facts.append(FactRecord.model_validate(item))
+            case {"type": "reminder"}:
+                self.reminders.append(ReminderRecord.model_validate(item))
             case {"type": "account"}:
                 self.other_findings.append(Instructions(_Account.model_validate(item).instructions))
             case {"type": "pippa"}:

@@ -146,6 +146,8 @@ class TurnRecord(BaseModel):
     created_at: Moment | None = None
     written_at: Moment | None = None
     surface: Surface | None = None
+    initiator: Turn.Initiator = Turn.Initiator.PERSON
+    due_at: Moment | None = None
     status: Turn.Status | None = None
     pinned: bool = False
     search_web: bool = False

@@ -123,6 +123,8 @@ def _turn(
         forgotten_files=[str(file_id) for file_id in record.forgotten_files],
         created_at=record.created_at or conversation.created_at,
         written_at=record.written_at,
+        initiator=record.initiator,
+        due_at=record.due_at,
         text=text,
     )
 

@@ -38,10 +38,15 @@ def of_turns(turn_ids: Sequence[int]) -> Iterator[Passage]:
         enclosed[turn_id].append((name, text or name))
 
     turns = Turn.objects.filter(pk__in=turn_ids).order_by("seq")
-    rows = turns.values_list("pk", "conversation_id", "seq", "created_at", "status", "text", "reply__text")
-    for turn_id, conversation_id, seq, said_at, status, question, reply in rows:
+    columns = ("pk", "conversation_id", "seq", "created_at", "status", "initiator", "text", "reply__text")
+    for turn_id, conversation_id, seq, said_at, status, initiator, question, reply in turns.values_list(
+        *columns
+    ):
         start = keys.of_turn(conversation_id, seq)
         answer = "" if status in Turn.UNFINISHED else reply or ""
+        if initiator == Turn.Initiator.PIPPA:
+            # A reminder's question must not be ranked or quoted as something that the person said.
+            question, answer = "", f"{question}\n\n{answer}".strip()
         sides = {start: [("", question), *enclosed[turn_id]], start + keys.MESSAGE: [("", answer)]}
         for first, texts in sides.items():
             for key, (name, piece) in enumerate(_pieces(texts), start=first):

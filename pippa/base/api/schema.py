@@ -15,6 +15,8 @@ CODES = {
     "attachment_missing": (400, "Upload that attachment, then send this again."),
     "attachment_incomplete": (400, "The bytes do not match their length or hash. Send them again."),
     "pairing_code_invalid": (400, "The code is wrong, used or expired."),
+    "time_passed": (400, "The reminder's time lies in the past."),
+    "too_often": (400, "An `ask` reminder would repeat within 15 minutes."),
     "unauthorized": (401, "The token is missing, wrong or revoked."),
     "permission_denied": (403, "The login cookie came without its CSRF token."),
     "owner_only": (403, "The caller is a member, and this is for owners."),
@@ -26,6 +28,7 @@ CODES = {
     "context_not_found": (404, "No prompt has been built for this turn."),
     "step_not_found": (404, "The turn has no such step."),
     "fact_not_found": (404, "This account has no such fact."),
+    "reminder_not_found": (404, "This account has no such reminder."),
     "connection_not_found": (404, "There is no connection of that name."),
     "connection_exists": (409, "That name belongs to a different connection."),
     "default_connection": (409, "The environment or the Model page says where the default connection is."),
@@ -39,6 +42,10 @@ CODES = {
     "learning_off": (409, "The account's `learn_facts` is off."),
     "not_subscribed": (409, "The caller has no push subscription, or a retired one."),
     "no_model": (409, "The summary model is the built-in one, which learns no facts."),
+    "too_many_reminders": (409, "The account has 200 reminders."),
+    "not_a_reminder": (409, "No reminder began that turn."),
+    "nothing_to_retry": (409, "The turn is a `say` reminder's, which no model wrote."),
+    "reminder_ended": (410, "The reminder has been ended."),
     "fact_forgotten": (410, "The fact has been forgotten."),
     "conversation_deleted": (410, "The conversation has been deleted."),
     "turn_deleted": (410, "The turn arrived, and has been erased."),
@@ -55,6 +62,7 @@ CODES_FOR_IDS = {
     "attachment_id": ("attachment_not_found",),
     "step_id": ("step_not_found",),
     "fact_id": ("fact_not_found", "fact_forgotten"),
+    "reminder_id": ("reminder_not_found", "reminder_ended"),
 }
 
 

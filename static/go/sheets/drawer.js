@@ -29,7 +29,12 @@ export function openDrawer(openId) {
     (await import("./memory.js")).openMemory();
     sheet.close();
   };
-  const foot = make("div", "sheet-foot", links[0], iconButton("memory", gettext("Memory"), toMemory), box, links[1]);
+  const toReminders = async () => {
+    (await import("./reminders.js")).openReminders();
+    sheet.close();
+  };
+  const pages = [iconButton("memory", gettext("Memory"), toMemory), iconButton("bell", gettext("Reminders"), toReminders)];
+  const foot = make("div", "sheet-foot", links[0], ...pages, box, links[1]);
   sheet.dialog.append(foot);
   // At the foot, so that no row moves under a finger when it arrives.
   const offer = notice(gettext("Pippa can remember you from one conversation to the next"), gettext("See how"), toMemory);

@@ -5,6 +5,8 @@ import { localMoment } from "../../shared/dates.js";
 import { announce, engine } from "../session.js";
 import { make } from "../views/dom.js";
 import { modelName, titleOf } from "../views/headings.js";
+import { setReminder } from "./reminder-form.js";
+import { remindersThatGo } from "./reminders.js";
 import { ask, menu } from "./sheet.js";
 
 /** @param {Heading} heading */
@@ -34,6 +36,7 @@ export function openOptions(heading) {
       label: archived ? gettext("Unarchive") : gettext("Archive"),
       act: () => change(id, { archived: !archived }),
     },
+    { icon: "bell", label: gettext("Set a reminder"), act: () => setReminder(id) },
     { icon: "trash", label: gettext("Delete"), danger: true, act: () => remove(heading) },
   ]);
 }
@@ -67,6 +70,7 @@ async function chooseModel({ id, model }) {
 async function remove(heading) {
   /** @type {{results: Heading[]}} */
   const { results: others } = await engine.call("GET", `conversations/${heading.id}/family`);
+  const [own, theirs] = await remindersThatGo(heading.id, others.map(({ id }) => id));
   const all = make("input", { type: "checkbox" });
   const copies = make(
     "div",
@@ -74,9 +78,10 @@ async function remove(heading) {
     make("p", {}, gettext("These hold copies of its turns, and stay unless you delete them too:")),
     make("ul", {}, ...others.map((other) => make("li", {}, distinctTitle(other)))),
     make("label", "choice", all, gettext("Delete them too")),
+    theirs,
   );
   ask(gettext("Delete this conversation?"), {
-    field: others.length ? copies : undefined,
+    field: own || others.length ? make("div", "form", own, others.length > 0 && copies) : undefined,
     note: gettext("Its messages, answers and files are erased on every device. This can’t be undone."),
     verb: gettext("Delete"),
     danger: true,

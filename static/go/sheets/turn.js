@@ -18,13 +18,15 @@ import { Sheet, ask, menu } from "./sheet.js";
 export function openTurn(conversation, turn) {
   const pin = async () =>
     conversation.take(await engine.call("PATCH", `turns/${turn.request_id}`, { pinned: !turn.pinned }));
+  const byPippa = turn.initiator === "pippa";
+  const isStatement = byPippa && !turn.text;
   // An imported conversation can begin with an answer to no question.
   const title = turn.text.trim().slice(0, 80) || turn.attachments[0]?.name;
-  menu(title ?? interpolate(gettext("Turn %s"), [turn.seq]), [
-    { icon: "eye", label: gettext("What Pippa saw"), act: () => openSaw(turn) },
+  menu(isStatement ? gettext("Reminder") : title ?? interpolate(gettext("Turn %s"), [turn.seq]), [
+    !isStatement && { icon: "eye", label: gettext("What Pippa saw"), act: () => openSaw(turn) },
     { icon: "pin", label: turn.pinned ? gettext("Unpin") : gettext("Pin"), act: pin },
     Boolean(turn.text) && { icon: "copy", label: gettext("Copy question"), act: () => copyText(turn.text) },
-    { icon: "fork", label: gettext("Ask it differently"), act: () => fork(turn) },
+    !byPippa && { icon: "fork", label: gettext("Ask it differently"), act: () => fork(turn) },
     turn.attempt > 1 && { icon: "retry", label: gettext("Earlier attempts"), act: () => openAttempts(turn) },
     { icon: "trash", label: gettext("Erase"), danger: true, act: () => askToErase([turn]) },
   ]);

@@ -1,7 +1,7 @@
 // Draws one turn.
 
 /** @import { Conversation } from "../conversation.js" */
-/** @import { Attachment, Entry, Item, Noted, Turn } from "../types.js" */
+/** @import { Attachment, BriefReminder, Entry, Item, Noted, Turn } from "../types.js" */
 import { copyText } from "../../shared/copy.js";
 import { localMoment } from "../../shared/dates.js";
 import { MarkdownView } from "../../shared/markdown-view.js";
@@ -21,13 +21,14 @@ const LONG_QUESTION = /[^]{300}|(\n.*){10}/;
 /** A question and its reply, drawn from the outbox's item and then from the engine's turn. */
 export class TurnView {
   #mark = make("div");
+  #occasion = make("p", "occasion");
   #files = make("ul", "files");
   #fileNotes = make("div", "file-notes");
   #question = make("p", "question");
   #reasoning = make("div", "reasoning");
   #prose = make("div", "prose");
   #ending = make("div", "ending");
-  element = make("article", "turn", this.#mark, this.#files, this.#fileNotes, this.#question, this.#reasoning, this.#prose, this.#ending);
+  element = make("article", "turn", this.#mark, this.#occasion, this.#files, this.#fileNotes, this.#question, this.#reasoning, this.#prose, this.#ending);
 
   #conversation;
   #markdown = new MarkdownView(this.#prose);
@@ -53,12 +54,14 @@ export class TurnView {
     this.#entry = entry;
     const marked = Boolean(turn && turn.seq > 1 && turn.seq === this.#conversation.verbatimFrom);
     redraw(this.#mark, marked, () => [marked && make("small", "mark", gettext("Pippa reads word for word from here"))]);
+    const byPippa = turn?.initiator === "pippa" && turn.status !== "erased";
+    redraw(this.#occasion, byPippa, () => (byPippa ? [icon("bell"), gettext("Reminder")] : []));
     setText(this.#question, text);
     if (LONG_QUESTION.test(text)) this.#question.tabIndex = 0;
     this.#drawFiles(attachments);
     this.#drawWaiting();
     const canRetry = Number(turn?.seq) >= this.#conversation.retryFrom;
-    const shown = [item?.problem, turn?.status, turn?.attempt, turn?.notices, turn?.pinned, turn?.facts, attachments, canRetry];
+    const shown = [item?.problem, turn?.status, turn?.attempt, turn?.notices, turn?.pinned, turn?.facts, turn?.reminders, attachments, canRetry];
     redraw(this.#ending, shown, () => (turn ? this.#endingOf(turn, canRetry) : refusedEnding(item)));
   }
 
@@ -138,6 +141,8 @@ export class TurnView {
       conversation.take(await engine.call("POST", `turns/${turn.request_id}/retry`, { attempt: turn.attempt }));
     const copy = () => copyText(turn.answer).then(() => toast(gettext("Copied")));
     const more = async () => (await import("../sheets/turn.js")).openTurn(conversation, turn);
+    const snooze = async () => (await import("../sheets/reminders.js")).openSnooze(turn);
+    const byPippa = turn.initiator === "pippa";
     const answered = turn.status === "answered";
     const caption = [localMoment(turn.written_at ?? turn.created_at), modelName(turn.model)];
     return [
@@ -149,11 +154,13 @@ export class TurnView {
         "actions",
         canRetry && !answered && button(gettext("Retry"), retry),
         turn.answer && iconButton("copy", gettext("Copy"), copy),
-        canRetry && answered && iconButton("retry", gettext("Regenerate"), retry),
+        byPippa && iconButton("snooze", gettext("Snooze"), snooze),
+        canRetry && answered && Boolean(turn.text || !byPippa) && iconButton("retry", gettext("Regenerate"), retry),
         iconButton("more", gettext("More"), more),
         make("small", {}, caption.filter(Boolean).join(" · ")),
         turn.pinned && make("span", { role: "img", ariaLabel: gettext("Pinned") }, icon("pin")),
       ),
+      ...(turn.reminders ?? []).map((reminder) => reminderLine(reminder, turn)),
       ...(turn.facts ?? []).map((fact) => notedLine(fact, turn)),
     ];
   }
@@ -167,6 +174,16 @@ function notedLine(fact, turn) {
   const undo = async () => (await import("../sheets/fact.js")).undoNote(fact, turn);
   const words = make("small", {}, interpolate(gettext("Noted: %s"), [fact.text]));
   return make("p", "noted", words, button(gettext("Undo"), undo));
+}
+
+/** @type {(reminder: BriefReminder, turn: Turn) => Element} */
+function reminderLine(reminder, turn) {
+  const { text, when, status } = reminder;
+  const undo = async () => (await import("../sheets/reminders.js")).undoReminder(reminder, turn);
+  const state = { active: "", paused: gettext("Paused"), done: gettext("Done") }[status];
+  const what = turn.initiator === "pippa" ? gettext("Snoozed") : text.replace(/^(.{120}).+/su, "$1…");
+  const words = make("small", {}, icon("bell"), " ", [what, when, state].filter(Boolean).join(" · "));
+  return make("p", "noted", words, status !== "done" && button(gettext("Undo"), undo));
 }
 
 /** @param {Item} [item] */

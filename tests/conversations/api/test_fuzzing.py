@@ -39,6 +39,7 @@ def real_ids(person):
     conversation, attachment = person.new_conversation(title="Fuzzed"), person.upload("note.txt", b"A note")
     turn = person.send(conversation, "Hello", attachments=[attachment])
     fact = person.call("POST", "/api/facts", {"id": new_id(), "text": "Likes tea"})["id"]
+    reminder = {"id": new_id(), "conversation_id": conversation, "text": "Tea", "cron": "0 16 * * *"}
     return {
         "conversation_id": conversation,
         "request_id": turn,
@@ -46,6 +47,7 @@ def real_ids(person):
         "number": 1,
         "attachment_id": attachment,
         "fact_id": fact,
+        "reminder_id": person.call("POST", "/api/reminders", reminder)["id"],
         "name": "default",
     }
 
