@@ -9,7 +9,7 @@ from typing import Self
 from conversations import providers
 from conversations.llm import privacy, tokens, usage
 from conversations.llm.privacy import Origin
-from conversations.providers import Address, End, Piece, Reasoning, Request, Text
+from conversations.providers import Address, End, Piece, Reasoning, Request, Text, ToolCall
 from pippa.base.database import release_connection
 
 MOST_CREDIBLE_COUNT = 10**9
@@ -46,7 +46,7 @@ class Call(providers.Call):
         pieces = super().take(timeout)
         for piece in pieces:
             match piece:
-                case Text(text) | Reasoning(text):
+                case Text(text) | Reasoning(text) | ToolCall(arguments=text):
                     self._written.append(text)
                 case End():
                     self._end = piece

@@ -27,7 +27,8 @@ def follow_model(write: Write, conversation: Conversation) -> None:
     if conversation.private or not any(each.private for each in config.connections.values()):
         return
     if config.is_private(model := selection.answering_model(conversation)):
-        write.change(conversation, model=str(model))
+        # An empty one has no words to withdraw from work that is under way.
+        write.change(conversation, model=str(model), private=not conversation.turn_count)
         mark(write, conversation)
 
 

@@ -8,7 +8,7 @@ import uuid
 import pytest
 
 from conversations.archive import export
-from conversations.llm import model_lists, selection
+from conversations.llm import budget, model_lists, selection
 from conversations.llm.config import effective_config
 from conversations.models import Connection, Job
 from conversations.providers import Address
@@ -311,3 +311,12 @@ def test_doctor_checks_every_connection_and_says_what_private_conversations_lack
 
     connections.remove("home")
     assert "no private model: 1" in list(doctor.connections())[2].message
+
+
+@pytest.mark.any_database
+def test_a_window_set_for_the_default_connection_never_enlarges_anothers(account, second, settings):
+    settings.PIPPA_CONTEXT_TOKENS, second.declared_window = 200_000, 8192
+    assert [budget.for_conversation(start(account, model)).window for model in ("", SECOND)] == [
+        200_000,
+        8192,
+    ]
