@@ -94,6 +94,9 @@ def for_summaries(conversation: Conversation) -> Budget:
 def for_model(address: Address) -> Budget:
     config, abilities = effective_config(), providers.abilities(address)
     window = config.window.value or min(abilities.window or DEFAULT_WINDOW, LARGEST_DEFAULT_WINDOW)
+    if address.connection:
+        # PIPPA_CONTEXT_TOKENS may be meant for a far larger model on the default connection.
+        window = min(window, abilities.window or window)
     usual_reply = min(window // 4, LONGEST_DEFAULT_REPLY, abilities.max_reply_tokens or window)
     reply = min(config.reply_tokens.value or usual_reply, window // 2)
     most_pictures = 0 if abilities.sees_images is False else None

@@ -3,8 +3,8 @@
 import time
 from dataclasses import dataclass
 
-from conversations import providers
 from conversations.llm import budget as budgets
+from conversations.llm import outgoing
 from conversations.llm.budget import Budget
 from conversations.llm.completion import complete
 from conversations.llm.recovery import Recovery
@@ -45,7 +45,7 @@ def try_model(address: Address, window: int = 0) -> Greeting:
 def try_embedding(address: Address) -> None:
     """Embed two greetings, or raise the `ProviderError` that the background job would meet."""
     release_connection()
-    for vector in providers.embed(address, ["Hello", "안녕하세요"], TIMEOUT_SECONDS):
+    for vector in outgoing.embed(address, ["Hello", "안녕하세요"], TIMEOUT_SECONDS, origin=None):
         if not (
             isinstance(vector, list) and vector and all(isinstance(each, int | float) for each in vector)
         ):

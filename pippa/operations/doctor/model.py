@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 from conversations import providers
 from conversations.answering import status_messages
-from conversations.llm import budget, connection_test, selection
+from conversations.llm import budget, connection_test, outgoing, selection
 from conversations.llm.config import Role, effective_config
 from conversations.providers import Address, Problem, ProviderError
 from pippa.operations.doctor.findings import Finding, advice, ok, problem
@@ -61,4 +61,4 @@ def _ask(address: Address) -> None:
 
 
 def _embed(address: Address) -> None:
-    providers.embed(address, ["OK"], TIMEOUT_SECONDS)
+    outgoing.embed(address, ["OK"], TIMEOUT_SECONDS, origin=None)
