@@ -3,11 +3,15 @@
 from collections.abc import Iterable
 from datetime import datetime
 
+from django.dispatch import Signal
 from django.utils import timezone
 
 from conversations.log.writing import Write
 from conversations.models import Reminder, Turn
 from conversations.workers import jobs
+
+reminder_changed = Signal()
+"""Sent inside a write with `write` and `reminder`, which was set, changed, finished or ended."""
 
 
 def plan(reminder: Reminder, next_at: datetime | None) -> None:
@@ -29,6 +33,7 @@ def save(write: Write, reminder: Reminder) -> None:
     write.change(reminder.conversation)
     for source in Turn.objects.filter(pk=reminder.source_id or 0).only("pk"):
         write.change(source)
+    reminder_changed.send(Reminder, write=write, reminder=reminder)
 
 
 def end(write: Write, reminders: Iterable[Reminder]) -> None:
