@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.dispatch import receiver
 
 from conversations.facts import store
@@ -37,7 +37,9 @@ def follow_fact(write: Write, fact: Fact, **_signal: Any) -> None:
 
 def _announce(write: Write, names: Iterable[UUID]) -> None:
     """`names` are the copy keys of turns and the ids of facts. They are read only if any step quotes."""
-    steps = Step.objects.filter(turn__account=write.head.account_id, tool__in=references.TOOLS)
+    # Not a join, which SQLite would begin with the account's turns: there are far more of those.
+    own = Turn.objects.filter(pk=OuterRef("turn"), account=write.head.account_id)
+    steps = Step.objects.filter(Exists(own), tool__in=references.TOOLS)
     if not (rows := list(steps.order_by().values_list("turn", "references"))):
         return
     changed = set(names)

@@ -144,7 +144,10 @@ def _enclosed(part: FilePart, turns: dict[UUID, Turn]) -> QuerySet[Enclosure]:
 def _file(part: FilePart, turns: dict[UUID, Turn]) -> str:
     text = Substr("attachment__text", part.start + 1, max(part.end - part.start, 0))
     row = _enclosed(part, turns).values_list("attachment__name", "attachment__reading", text).first()
-    return File(*row, unread="").written(STANDARD) if row else ""
+    if row is None:
+        return ""
+    name, reading, words = row
+    return File(name, reading, words, unread="").written(STANDARD)
 
 
 def _facts(reader: Conversation, named: Facts) -> str:

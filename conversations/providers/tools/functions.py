@@ -77,7 +77,7 @@ class CallCollector:
         message: dict[str, Any] = {name: "".join(parts) for name, parts in self._reasoning.items()}
         if self._details:
             message["reasoning_details"] = self._details
-        calls = []
+        calls: list[ToolCall] = []
         for draft in drafts:
             state = json.dumps({"message": {} if calls else message, "call": draft.extra}, ensure_ascii=False)
             calls.append(ToolCall(draft.id, draft.name, draft.arguments, storable(state)))

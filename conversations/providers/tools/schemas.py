@@ -126,7 +126,7 @@ def _own_keywords(node: Schema) -> Schema:
 
 
 def _joined_properties(first: Schema, second: Schema) -> Schema:
-    joined = {
+    joined: Schema = {
         "properties": {**_mapping(first.get("properties")), **_mapping(second.get("properties"))},
         "required": _list(first.get("required")),
     }
