@@ -1,17 +1,24 @@
 """Give a turn a new revision when words that its steps quote are withdrawn, so that screens drop them too."""
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import or_
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
+from django.db.models.functions import Cast
 from django.dispatch import receiver
 
 from conversations.facts import store
 from conversations.log import signals
 from conversations.log.writing import BATCH_TURNS, Write
-from conversations.models import Conversation, Fact, Step, Turn
+from conversations.models import Conversation, Fact, Reminder, Step, Turn
+from conversations.reminders.store import reminder_changed
 from conversations.tools import references
+
+FEW_NAMES = 10
+"""Up to this many are looked for by the database, which saves loading every step."""
 
 
 @receiver(signals.turns_erased)
@@ -35,19 +42,23 @@ def follow_fact(write: Write, fact: Fact, **_signal: Any) -> None:
     _announce(write, [fact.public_id, *sources])
 
 
+@receiver(reminder_changed)
+def follow_reminder(write: Write, reminder: Reminder, **_signal: Any) -> None:
+    _announce(write, [reminder.public_id])
+
+
 def _announce(write: Write, names: Iterable[UUID]) -> None:
-    """`names` are the copy keys of turns and the ids of facts. They are read only if any step quotes."""
+    """Give a revision to each turn whose steps name any of these copy keys, facts or reminders."""
     # Not a join, which SQLite would begin with the account's turns: there are far more of those.
     own = Turn.objects.filter(pk=OuterRef("turn"), account=write.head.account_id)
-    steps = Step.objects.filter(Exists(own), tool__in=references.TOOLS)
-    if not (rows := list(steps.order_by().values_list("turn", "references"))):
+    steps = Step.objects.filter(Exists(own), tool__in=references.TOOLS).order_by()
+    if not steps.exists():
         return
-    changed = set(names)
-    quoting = sorted({turn for turn, stored in rows if not changed.isdisjoint(_names(stored))})
+    changed = set(map(str, names))
+    steps = steps.annotate(named=Cast("references", TextField()))
+    if len(changed) <= FEW_NAMES:
+        steps = steps.filter(reduce(or_, (Q(named__contains=name) for name in changed), Q(pk__in=[])))
+    rows = steps.values_list("turn", "named")
+    quoting = sorted({turn for turn, named in rows if not changed.isdisjoint(named.split('"'))})
     for first in range(0, len(quoting), BATCH_TURNS):
         Turn.objects.filter(pk__in=quoting[first : first + BATCH_TURNS]).update(revision=write.revision)
-
-
-def _names(stored: Any) -> Iterable[UUID]:
-    for each in references.parsed(stored):
-        yield from each.facts if isinstance(each, references.Facts) else [each.copy_key]

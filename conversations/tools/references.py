@@ -23,8 +23,9 @@ from conversations.providers import Image
 from conversations.reading import content_refused
 from conversations.recall.index import keys
 from conversations.recall.retrieval.sources import draws_on_others
+from conversations.reminders.quoting import lines as reminder_lines
 
-TOOLS = ("search_memory", "read_attachment", "remember")
+TOOLS = ("search_memory", "read_attachment", "remember", "list_reminders")
 """The tools whose results have references."""
 MOST = 200
 """More references than any result has."""
@@ -56,7 +57,11 @@ class Facts(BaseModel):
     facts: list[UUID] = Field(max_length=MOST)
 
 
-Reference = Passages | FilePart | Facts
+class Reminders(BaseModel):
+    reminders: list[UUID] = Field(max_length=MOST)
+
+
+Reference = Passages | FilePart | Facts | Reminders
 _REFERENCE: TypeAdapter[Reference] = TypeAdapter(Reference)
 
 
@@ -97,6 +102,8 @@ def quote(turn: Turn, references: Sequence[Mapping[str, Any]]) -> str:
         text = ""
         if isinstance(each, Facts):
             text = _facts(reader, each)
+        elif isinstance(each, Reminders):
+            text = reminder_lines(reader, each.reminders)
         elif isinstance(each, FilePart):
             text = _file(each, turns)
         elif found := [quotes[key] for key in _keys(each, turns) if key in quotes]:

@@ -23,6 +23,7 @@ def steps(api, turn):
     return api.get(f"/api/turns/{turn.request_id}").json()["steps"]
 
 
+@pytest.mark.any_database
 @pytest.mark.parametrize("kind", ["openai", "anthropic", "ollama"])
 def test_she_searches_and_reads_at_once_and_erasing_reaches_both_results(own, scripted, api, settings, kind):
     settings.PIPPA_MODEL = f"{kind}:test"

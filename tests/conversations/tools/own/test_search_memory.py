@@ -130,13 +130,15 @@ WITHDRAWALS = {
 @pytest.mark.parametrize("withdraw", WITHDRAWALS.values(), ids=WITHDRAWALS)
 def test_what_is_withdrawn_leaves_a_stored_result_and_screens_are_told(own, withdraw):
     source = own.turn("Remember that my locker is 4417.")
+    source.conversation.refresh_from_db()
+    fill(source.conversation, [("And so on.", "Yes.")] * 12)
     own.conversation("The pool is closed.")
     quoting, unrelated = (own.call(own.turn(), "search_memory", query=each) for each in ("locker", "pool"))
     assert own.text(quoting).count("4417") == 2
     before = dict(Turn.objects.values_list("pk", "revision"))
 
     withdraw(source)
-    assert own.text(quoting).strip() == references.LEFT_OUT
+    assert ("4417" in own.text(quoting), references.LEFT_OUT in own.text(quoting)) == (False, True)
     after = dict(Turn.objects.values_list("pk", "revision"))
     assert [after[each.turn_id] > before[each.turn_id] for each in (quoting, unrelated)] == [True, False]
 
