@@ -10,6 +10,9 @@ from conversations.tools.base import ToolError
 from conversations.tools.remember import REMEMBER
 from tests.support.in_process import upload
 
+# `test_in_replies.py` runs both tools on each database.
+pytestmark = pytest.mark.any_database
+
 
 def known(memory):
     return {fact["text"]: [source["quote"] for source in fact["sources"]] for fact in memory.facts()}

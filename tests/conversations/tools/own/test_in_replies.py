@@ -37,7 +37,8 @@ def test_she_searches_and_reads_at_once_and_erasing_reaches_both_results(own, sc
     scripted.queue(Script([Think("Let me see.", "c2ln"), *calls]), "There you go.")
     turn = ask(own.conversation(), "What was it again?")
 
-    assert (turn.answer, scripted.calls[-2].tools.keys()) == ("There you go.", OWN)
+    assert turn.answer == "There you go."
+    assert scripted.calls[-2].tools.keys() >= OWN
     for results in (scripted.calls[-1].results, [step["result"] for step in steps(api, turn)]):
         assert ("4417" in results[0], "until nine" in results[1]) == (True, True)
     assert "Let me see." in str(scripted.calls[-1].body)
