@@ -19,6 +19,8 @@ def excerpts(text: str, room: int, question: str) -> str:
     """Quote the passages that best match the question, the first and the last, and others evenly between."""
     size = max(min(room // PASSAGES_AT_LEAST, LONGEST_PASSAGE), SHORTEST_PASSAGE)
     passages, pages = tokens.pieces(text, size), Pages(text)
+    if len(passages) > 1 and tokens.estimate(passages[-1]) < size // 2:
+        passages[-2:] = ["".join(passages[-2:])]
     starts = [0, *accumulate(map(len, passages))]
     # A match's answer may run over into the passage beside it.
     matching = (near for best in ranked(passages, question) for near in (best, best + 1, best - 1))
