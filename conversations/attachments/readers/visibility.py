@@ -12,9 +12,10 @@ Style = dict[str, str]
 INHERITED = ("visibility", "font-size", "color")
 OFFSETS = ("left", "top", "right", "margin-left", "margin-top", "text-indent")
 SIZES = ("width", "height", "max-width", "max-height")
+BACKGROUNDS = ("background-image", "background-color", "background")
 PROPERTIES = {
     *(*INHERITED, *OFFSETS, *SIZES),
-    *("display", "opacity", "overflow", "clip", "clip-path", "background", "background-color"),
+    *("display", "opacity", "overflow", "clip", "clip-path", *BACKGROUNDS),
 }
 OFF_SCREEN = -900
 
@@ -33,11 +34,15 @@ class Styles:
         declared = [each for *_, pseudo, rule in self._matcher.match(element) if not pseudo for each in rule]
         if inline := element.etree_element.get("style"):
             declared += _declarations(inline)
-        style = {name: parent[name] for name in INHERITED if name in parent}
+        # A colour is compared only with backgrounds set along with it, since a linked sheet may set others.
+        inherited = (
+            INHERITED if any(name == "color" for _, name, _ in declared) else (*INHERITED, "background")
+        )
+        style = {name: parent[name] for name in inherited if name in parent}
         for _, name, value in sorted(declared, key=lambda each: each[0]):
             is_relative_size = name == "font-size" and re.fullmatch(r"[\d.]*[1-9][\d.]*(em|%)", value)
             if value != "inherit" and not is_relative_size:
-                style[name] = value
+                style["background" if name in BACKGROUNDS else name] = value
         return style
 
     def _add(self, rules: Iterable[Any], *, only_showing: bool = False) -> None:
@@ -51,7 +56,7 @@ class Styles:
             elif rule.type == "qualified-rule":
                 declared = list(_declarations(rule.content))
                 if only_showing:
-                    declared = [each for each in declared if not _hides({each[1]: each[2]})]
+                    declared = [each for each in declared if not _hides_alone(*each[1:])]
                 for selector in _selectors(rule.prelude) if declared else ():
                     self._matcher.add_selector(selector, declared)
 
@@ -64,7 +69,7 @@ def hides_subtree(element: Any, style: Style) -> bool:
         element.get("hidden", "until-found").lower() != "until-found"
         or element.get("aria-hidden") == "true"
         or (element.tag == "dialog" and element.get("open") is None)
-        or _hides({name: value for name, value in style.items() if name not in ("visibility", "font-size")})
+        or _hides_box(style)
     )
 
 
@@ -74,23 +79,25 @@ def hides_own_text(style: Style) -> bool:
         style.get("visibility") in ("hidden", "collapse")
         or _is_at_most(style.get("font-size"), 0)
         or style.get("font-size") in ("1px", "1pt")
+        # Transparent letters over a background are how a gradient is put on a heading.
+        or style.get("color") == style.get("background", "transparent")
     )
 
 
-def _hides(style: Style) -> bool:
-    colour, background = style.get("color"), style.get("background-color", style.get("background"))
+def _hides_box(style: Style) -> bool:
     is_squeezed = any(_is_at_most(style.get(name), 0) or style.get(name) == "1px" for name in SIZES)
     return (
         style.get("display") == "none"
-        or hides_own_text(style)
         or _is_at_most(style.get("opacity"), 0.01)
         or any(_is_at_most(style.get(name), OFF_SCREEN) for name in OFFSETS)
         or (is_squeezed and style.get("overflow") == "hidden")
         or bool(re.fullmatch(r"rect\(([01](px)?[, ]*){4}\)", style.get("clip", "")))
         or style.get("clip-path") in ("inset(50%)", "inset(100%)")
-        # Transparent letters over a background are how a gradient is put on a heading.
-        or (colour is not None and colour == (background or "transparent"))
     )
+
+
+def _hides_alone(name: str, value: str) -> bool:
+    return _hides_box({name: value}) or hides_own_text({name: value})
 
 
 def _is_at_most(value: str | None, limit: float) -> bool:

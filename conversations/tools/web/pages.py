@@ -52,6 +52,7 @@ class Page:
     links: list[Source]
     note: str
     """What was left out of `text`, as sentences for the model."""
+    is_whole: bool
 
 
 def fetch(url: str, stopped: threading.Event) -> Page:
@@ -79,9 +80,10 @@ def fetch(url: str, stopped: threading.Event) -> Page:
         "Text that the page hides is left out." if notes.get("has_hidden_text") else "",
         "The rest may need JavaScript. If so, say that you could not read it." if may_be_shell else "",
     ]
+    is_whole = not (response.cut_off or problem or notes.get("unread_pages"))
     final = addresses.normalised(response.url) or url
     title = storable(notes.get("title", "")) or final
-    return Page(final, title, text, _links(notes, final), " ".join(filter(None, sentences)))
+    return Page(final, title, text, _links(notes, final), " ".join(filter(None, sentences)), is_whole)
 
 
 def _extract(content: bytes, content_type: str, stopped: threading.Event) -> Found:

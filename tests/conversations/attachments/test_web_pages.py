@@ -71,6 +71,8 @@ def test_what_no_browser_draws_is_left_out():
         "<style media=print>p{display:none}</style><p>Shown",
         '<div style="font-size:0"><p style="font-size:16px">Shown',
         '<div style="visibility:hidden"><p style="visibility:visible">Shown',
+        '<div style="color:#333;background:#333"><p style="color:#fff">Shown',
+        '<p style="color:transparent;background-image:linear-gradient(red,blue)">Shown',
         "<div hidden=until-found><details><p>Shown",
         "<head><my-widget></my-widget><p>Shown",
         "<font>" * 600 + "Shown",

@@ -3,6 +3,8 @@
 import gzip
 import itertools
 import socket
+import ssl
+import subprocess
 import threading
 import time
 import tracemalloc
@@ -120,6 +122,25 @@ def test_a_name_is_resolved_once_so_the_checked_address_is_the_one_connected_to(
     assert guard.get(f"http://site.test:{site.server_port}/").body == b"hello"
     assert asked.count("site.test") == 1
     assert site.visits[0].headers["Host"] == f"site.test:{site.server_port}"
+
+
+@pytest.mark.slow
+def test_a_certificate_must_be_trusted_and_name_the_host(settings, tmp_path, monkeypatch):
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert"
+    names = "-subj /CN=localhost -addext subjectAltName=DNS:localhost"
+    subprocess.run(f"{command} {names}".split(), cwd=tmp_path, check=True, capture_output=True)
+    server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    server.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    with web_site(server) as site:
+        settings.PIPPA_PRIVATE_HOSTS = [site.endpoint]
+        site.serve("/", "hello")
+        by_name = f"https://localhost:{site.server_port}/"
+        assert reason(guard.get, by_name) == Reason.CERTIFICATE
+        monkeypatch.setattr(
+            guard, "_ssl_context", lambda: ssl.create_default_context(cafile=tmp_path / "cert")
+        )
+        assert guard.get(by_name).body == b"hello"
+        assert reason(guard.get, f"https://{site.host}/") == Reason.CERTIFICATE
 
 
 def test_a_lookup_that_hangs_is_given_up(site, monkeypatch):
