@@ -21,6 +21,7 @@ SHORT_CELL = 300
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 UNREAD = {"img": "pictures", "canvas": "pictures", "iframe": "files", "frame": "files", "object": "files"}
 SKIPPED = {"script", "style", "template", "noscript", "title", "svg", "video", "audio", "datalist", *UNREAD}
+CELLS = {"td", "th"}
 MARGINS = {"nav", "footer", "aside"}
 BLOCKS = {
     *("address", "article", "blockquote", "br", "button", "caption", "center", "dd", "details", "div", "dl"),
@@ -28,8 +29,8 @@ BLOCKS = {
     *("option", "pre", "section", "summary", "table", "tr", "ul", "h1", "h2", "h3", "h4", "h5", "h6"),
     *MARGINS,
 }
-MARKS = {"sup": ("^", ""), "del": ("~~", "~~"), "s": ("~~", "~~"), "td": ("", " | "), "th": ("", " | ")}
-MARKS |= {f"h{level}": ("#" * level + " ", "") for level in range(1, 7)}
+MARKS = {"sup": ("^", ""), "del": ("~~", "~~"), "s": ("~~", "~~")}
+HEADINGS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
 
 # Unicode's tag characters spell out ASCII that no browser draws.
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff\U000e0000-\U000e007f]")
@@ -68,6 +69,12 @@ def _read_html(source: str, notes: PageNotes) -> str:
     return f"{reader.body.text()}\n\n{reader.margins.text()}"
 
 
+def _marker(element: Any, number: int) -> str:
+    if element.tag == "li":
+        return f"{number}. " if element.getparent().tag == "ol" else "- "
+    return HEADINGS.get(element.tag, "")
+
+
 def _label(text: str) -> str:
     return " ".join(_INVISIBLE.sub("", text).split())[:200]
 
@@ -76,6 +83,8 @@ def _label(text: str) -> str:
 class _Output:
     pieces: list[str] = field(default_factory=list)
     links: list[tuple[str, str]] = field(default_factory=list)
+    marker: str = ""
+    """That of a heading or a list item. It waits for their first text, which may be in a block within."""
     _starts_line: bool = True
 
     def write(self, text: str, *, as_it_is: bool = False) -> None:
@@ -84,8 +93,8 @@ class _Output:
             if self._starts_line or self.pieces[-1].endswith(" "):
                 text = text.lstrip()
         if text:
-            self.pieces.append(text)
-            self._starts_line = False
+            self.pieces += [self.marker, text] if self.marker else [text]
+            self.marker, self._starts_line = "", False
 
     def end_line(self) -> None:
         if not self._starts_line:
@@ -93,9 +102,7 @@ class _Output:
             self._starts_line = True
 
     def text(self) -> str:
-        lines = (line.rstrip().removesuffix(" |") for line in "".join(self.pieces).split("\n"))
-        # A list item whose first child is a block has left its marker on a line of its own.
-        return re.sub(r"(?m)^(-|\d+\.|#+)\n(?=[^-\d#])", r"\1 ", "\n".join(lines))
+        return "\n".join(line.rstrip() for line in "".join(self.pieces).split("\n"))
 
 
 @dataclass(frozen=True)
@@ -128,21 +135,23 @@ class _Reader:
         element = wrapper.etree_element
         if (place := self._enter(wrapper, outer)) is None:
             return
+        output, marker = place.output, _marker(element, number)
         opening, closing = MARKS.get(element.tag, ("", ""))
-        if element.tag == "li":
-            opening = f"{number}. " if element.getparent().tag == "ol" else "- "
         self._separate(element, place)
-        place.output.write(opening)
-        first_piece = len(place.output.pieces)
+        output.marker = marker or output.marker
+        output.write(" | " if element.tag in CELLS and element.getprevious() is not None else opening)
+        first_piece = len(output.pieces) + bool(output.marker)
         self._write(element.text, place)
         count = int(start) - 1 if re.fullmatch(r"\d{1,9}", start := element.get("start", "")) else 0
         for child in wrapper.iter_children():
             count += child.etree_element.tag == "li"
             yield child, place, count
             self._write(child.etree_element.tail, place)
-        if element.tag == "a" and (label := _label("".join(place.output.pieces[first_piece:]))):
-            place.output.links.append((label, element.get("href", "")))
-        place.output.write(closing)
+        if element.tag == "a" and (label := _label("".join(output.pieces[first_piece:]))):
+            output.links.append((label, element.get("href", "")))
+        output.write(closing)
+        if marker:
+            output.marker = ""
         self._separate(element, place)
 
     def _enter(self, wrapper: Any, outer: _Place) -> _Place | None:
@@ -164,7 +173,7 @@ class _Reader:
             self.margins if is_margin else outer.output,
             style,
             in_article=outer.in_article or tag in ("main", "article"),
-            in_cell=outer.in_cell or (tag in ("td", "th") and len(element.text_content()) <= SHORT_CELL),
+            in_cell=outer.in_cell or (tag in CELLS and len(element.text_content()) <= SHORT_CELL),
             in_pre=outer.in_pre or tag == "pre",
         )
 

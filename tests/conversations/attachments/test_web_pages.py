@@ -18,13 +18,13 @@ def test_all_that_a_page_shows_is_read_with_its_structure_and_its_menus_last():
         <nav><a href="/">Home</a> <a href="/x"><img src="x"></a></nav>
         <h1>Green <em>tea</em></h1><p>Steep  for
           10<sup>2</sup> s, un<b>cover</b>ed.<br>Was <s>$5</s> $3.
-        <ol start="3"><li>Boil<li><p>Pour</p></ol><ul><li><a href="cups">Cups</a></ul>
+        <ol start="3"><li>Boil<li><p>Pour</p></ol><ul><li><a href="cups">Cups</a><li></ul>
         <table><tr><th>Kind<th>Heat<tr><td><p>Sencha</p><td>70<tr><td><td>80</table>
-        <pre>if x:\n    y()</pre><svg><title>Icon</title></svg></body></html><p>Afterword"""
+        <pre>#\n    y() |</pre><svg><title>Icon</title></svg></body></html><p>Afterword"""
     )
     assert found["text"].splitlines() == [
         *["# Green tea", "Steep for 10^2 s, uncovered.", "Was ~~$5~~ $3.", "3. Boil", "4. Pour", "- Cups"],
-        *["Kind | Heat", "Sencha | 70", "| 80", "if x:", "    y()", "Afterword", "", "", "Home"],
+        *["Kind | Heat", "Sencha | 70", "| 80", "#", "    y() |", "Afterword", "", "", "Home"],
     ]
     assert found["notes"]["title"] == "Tea & cake"
     assert found["notes"]["links"] == [("Cups", "cups"), ("Home", "/")]
