@@ -6,6 +6,7 @@ No article is picked out of the page, since a wrong pick would drop text without
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import cssselect2
@@ -14,6 +15,8 @@ from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_co
 
 from conversations.attachments.readers import PageNotes, Problem, Unreadable, visibility
 
+MOST_TAGS = 300_000
+"""A few seconds' reading. Ten times as many can fit in a page."""
 MOST_LINKS = 2000
 SHORT_CELL = 300
 """A table's cell with more characters than this lays out the page, and keeps its lines."""
@@ -49,12 +52,15 @@ def text(content: bytes, content_type: str, notes: PageNotes) -> Iterator[str]:
         from conversations.attachments.readers import charsets
 
         decoded = charsets.text(content, notes)
-    if not is_html and "\0" in decoded:
+    if "\0" in decoded and not (is_html or kind.startswith("text/")):
         raise Unreadable(Problem.UNKNOWN_KIND)
+    decoded = decoded.replace("\0", "")
     yield _INVISIBLE.sub("", _read_html(decoded, notes) if is_html else "\n".join(decoded.splitlines()))
 
 
 def _read_html(source: str, notes: PageNotes) -> str:
+    if beyond := next(islice(re.finditer("<", source), MOST_TAGS, None), None):
+        source, notes["has_more"] = source[: beyond.start()], True
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = lxml.html.document_fromstring(f"<html>{_ENDINGS.sub('', source)}".encode(), parser)
     if parser.error_log.filter_from_fatals():

@@ -7,6 +7,7 @@ import sys
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import cast
 from urllib.parse import urljoin
 
 from conversations.attachments import notices, readers
@@ -63,8 +64,8 @@ def fetch(url: str, stopped: threading.Event) -> Page:
     if not 200 <= response.status < 300:
         raise NotRead(f"its server answered with the status {response.status}")
     found = _extract(response.body, response.headers.get("Content-Type", ""), stopped)
-    text, problem = storable(found.get("text", "")), found.get("problem", "")
-    notes: PageNotes = {**found.get("notes", {})}
+    text, notes = storable(found.get("text", "")), cast(PageNotes, found.get("notes", {}))
+    problem = Problem.PARTLY_READ if text and notes.get("has_more") else found.get("problem", "")
     if not text and response.cut_off:
         raise NotRead(_CUT_OFF[response.cut_off])
     may_be_shell = notes.get("has_scripts", False) and len(text) < SHORT_PAGE

@@ -104,6 +104,7 @@ def test_a_page_is_read_in_its_own_encoding(content_type, head, codec):
 def test_plain_text_keeps_what_looks_like_markup():
     text = f"<b hidden>{KOREAN}</b>\n  x < y"
     assert read(text.encode("cp949"), "text/plain; charset=euc-kr")["text"] == text
+    assert read("Padded\0\0", "text/plain")["text"] == "Padded"
     assert read('{"a": "<b>"}', "application/json")["text"] == '{"a": "<b>"}'
 
 

@@ -8,6 +8,7 @@ import zlib
 
 import pytest
 
+from conversations.attachments.readers import web_pages
 from conversations.llm import tokens
 from conversations.models import Turn
 from conversations.tools.base import Context, Source, ToolError
@@ -74,6 +75,11 @@ class TestWhatIsNotRead:
         first, more = (packer.compress(b"<p>a" * 2**18) + packer.flush(zlib.Z_FULL_FLUSH) for _ in range(2))
         url = site.serve("/", first + more * 1023, "text/plain", Content_Encoding="gzip")
         assert "only its beginning: it was cut off at the limit of size" in read(url).text
+
+    def test_a_page_of_too_many_tags_is_read_in_part_and_that_is_said(self, site, monkeypatch):
+        monkeypatch.setattr(web_pages, "MOST_TAGS", 2)
+        text = read(site.serve("/", "<p>One<p>Two<p>Three")).text
+        assert text.endswith("Only its first part was read.\n\nOne\nTwo")
 
     def test_a_pdf_that_was_cut_off_is_not_called_damaged(self, site, monkeypatch):
         monkeypatch.setattr(pages, "MOST_BYTES", 100)
