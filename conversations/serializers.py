@@ -14,6 +14,7 @@ from conversations.reminders import listing as reminder_listing
 from conversations.reminders import wording as reminder_wording
 from conversations.reminders.serializers import BriefReminderSerializer
 from conversations.tools.serializers import SourceSerializer, StepSerializer, sources_of
+from conversations.tools.web import coverage
 
 
 class ConversationSerializer(serializers.ModelSerializer[Conversation]):
@@ -76,7 +77,7 @@ def notices_of(turn: Turn) -> list[str]:
     codes = turn.reply.notices if turn.reply else []
     if turn.step_count and any(step.status == Step.Status.UNKNOWN for step in turn.steps.all()):
         codes = [*codes, "step_unknown"]
-    notices = [status_messages.notice(code) for code in codes]
+    notices = [status_messages.notice(code) for code in codes] + coverage.notices(reading.steps(turn))
     if turn.due_at and turn.is_overdue and not turn.is_statement:
         notices.append(reminder_wording.apology(turn.due_at, turn.account.zone))
     if turn.reply and turn.reply.attempt < turn.attempt:

@@ -55,6 +55,8 @@ class PageNotes(Notes, total=False):
     """The label and the `href` of each."""
     has_scripts: bool
     has_hidden_text: bool
+    has_more: bool
+    """It has too many tags to be read to its end."""
 
 
 class Found(TypedDict):
