@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from django.utils import translation
 
@@ -20,6 +21,7 @@ from conversations.tools.mcp.models import Consent, ListedTool
 from conversations.tools.mcp.problems import Unreachable
 from conversations.tools.mcp.servers import Server
 from pippa.base.database import release_connection
+from pippa.errors import DATABASE_TROUBLE
 
 CONNECT_SECONDS = 20
 CALL_SECONDS = 60
@@ -47,6 +49,21 @@ def tools(context: Context) -> Iterator[Tool]:
 
 
 def _run(server: Server, tool: ListedTool, context: Context, arguments: Arguments) -> Result:
+    try:
+        answer = _call(server, tool, context, arguments)
+    except DATABASE_TROUBLE:
+        raise ToolError("Pippa's database is busy, so the call was not sent.") from None
+    except OutcomeUnknown:
+        listings.check_soon(server)
+        raise
+    result = results.read(answer)
+    if answer.get("isError"):
+        raise ToolError(server.redact(result.text))
+    return result
+
+
+def _call(server: Server, tool: ListedTool, context: Context, arguments: Arguments) -> dict[str, Any]:
+    """Send the call. The database is used only before that, so its failure means that nothing was sent."""
     if server not in servers.configured():
         raise ToolError("The server has been changed or removed, so the call was not sent.")
     release_connection()
@@ -55,18 +72,11 @@ def _run(server: Server, tool: ListedTool, context: Context, arguments: Argument
             listings.record_tools(server, current)
             _check_still_allowed(server, next((t for t in current if t.name == tool.name), None), context)
             release_connection()
-            answer = session.call(tool.own_name, arguments, CALL_SECONDS, context.stopped)
+            return session.call(tool.own_name, arguments, CALL_SECONDS, context.stopped)
     except Unreachable as error:
         listings.record_failure(server, error)
         with translation.override("en"):
             raise ToolError(f"The server is not available. {error.problem.label} Nothing was sent.") from None
-    except OutcomeUnknown:
-        listings.check_soon(server)
-        raise
-    result = results.read(answer)
-    if answer.get("isError"):
-        raise ToolError(server.redact(result.text))
-    return result
 
 
 def _check_still_allowed(server: Server, tool: ListedTool | None, context: Context) -> None:

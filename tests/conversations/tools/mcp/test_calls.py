@@ -7,12 +7,16 @@ import os
 import signal
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
+from django.db import OperationalError, connection
 from PIL import Image
 
 from conversations.tools.base import OutcomeUnknown, ToolError
-from conversations.tools.mcp import client, results, tools, transports
+from conversations.tools.mcp import client, listings, results, tools, transports
 from conversations.tools.mcp.models import AddedServer
 from tests.support.mcp_server import CALL, LIST, SEND_NOTE, is_running
 from tests.support.waiting import until
@@ -67,6 +71,11 @@ def test_a_call_that_was_stopped_first_is_not_sent(mcp, program):
     stopped.set()
     assert not isinstance(failure(mcp, stopped=stopped), OutcomeUnknown)
     assert program.calls == []
+
+
+def test_a_busy_database_is_not_mistaken_for_a_call_that_was_sent(mcp, program, monkeypatch):
+    monkeypatch.setattr(listings, "record_tools", Mock(side_effect=OperationalError("database is locked")))
+    assert (type(failure(mcp)), program.calls) == (ToolError, [])
 
 
 def test_a_program_that_died_while_idle_is_started_again_before_the_call(mcp, program):
@@ -189,3 +198,18 @@ def test_the_reference_time_server_converts_a_time(mcp):
     )
     error = failure(mcp, tool="time__get_current_time", arguments={"timezone": "Nowhere/Land"})
     assert (type(error), "Nowhere/Land" in str(error)) == (ToolError, True)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_calls_at_once_share_a_session_and_each_gets_its_own_answer(mcp, either):
+    def run(number):
+        with closing(connection):
+            return mcp.run(arguments={"text": number}).text
+
+    either.hang()
+    with ThreadPoolExecutor(3) as pool:
+        answers = pool.map(run, range(3))
+        until(lambda: len(either.calls) == 3)
+        either.recover()
+    assert list(answers) == [f'send_note ran with {{"text": {number}}}' for number in range(3)]
+    assert len(either.starts) == 1
