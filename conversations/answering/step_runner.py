@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import takewhile
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -31,11 +32,15 @@ def next_batch(ready: Sequence[Step]) -> list[Step]:
 
 def run(writer: ReplyWriter, batch: Sequence[Step], tools: Mapping[str, Tool], context: Context) -> None:
     context = replace(context, stopped=threading.Event())
+    stored = sum(context.turn.steps.values_list("picture_count", flat=True))
+    call = partial(
+        _call, context=context, most_pictures=max(results.PICTURES_IN_A_TURN - stored, 0) // len(batch)
+    )
     finished: SimpleQueue[tuple[Step, Outcome]] = SimpleQueue()
 
     def call_on_thread(step: Step) -> None:
         try:
-            finished.put((step, _call(tools[step.tool], step, context)))
+            finished.put((step, call(tools[step.tool], step)))
         finally:
             connection.close()
 
@@ -48,7 +53,7 @@ def run(writer: ReplyWriter, batch: Sequence[Step], tools: Mapping[str, Tool], c
             threading.Thread(target=call_on_thread, args=[step], name="tool", daemon=True).start()
         for step in (step for step in batch if not step.outside):
             with attempts.renewing_lease(writer.reply):
-                outcome = _call(tools[step.tool], step, context)
+                outcome = call(tools[step.tool], step)
             steps.finish(writer.reply, step, **outcome)
         while waiting and (time.monotonic() < deadline or not finished.empty()):
             try:
@@ -66,10 +71,10 @@ def run(writer: ReplyWriter, batch: Sequence[Step], tools: Mapping[str, Tool], c
         )
 
 
-def _call(tool: Tool, step: Step, context: Context) -> Outcome:
+def _call(tool: Tool, step: Step, context: Context, most_pictures: int) -> Outcome:
     try:
         result = tool.run(replace(context, step=step), step.parsed_arguments)
-        return {"status": Step.Status.DONE, **results.stored(result, context.room)}
+        return {"status": Step.Status.DONE, **results.stored(result, context.room, most_pictures)}
     except OutcomeUnknown as error:
         return _lost(step, results.cut(str(error), context.room))
     except ToolError as error:

@@ -13,17 +13,19 @@ from pippa.base.text import one_line, storable
 
 CUT_NOTE = "\n[The rest is left out: it is too long.]"
 LARGEST_PICTURE = 2 * 2**20
+PICTURES_IN_A_TURN = 16
+"""A turn is one line of an export, and an import reads lines of up to 64 MB."""
 LONGEST_TITLE = 200
 
 
-def stored(result: Result, room: int) -> dict[str, Any]:
+def stored(result: Result, room: int, most_pictures: int) -> dict[str, Any]:
     """Return the fields of a step that has this result."""
     pictures = [
         picture
         for image in result.pictures
         if len(image.data) <= LARGEST_PICTURE
         and is_picture(picture := {"content_type": image.content_type, "base64": image.base64})
-    ][:MOST_PICTURES]
+    ][: min(most_pictures, MOST_PICTURES)]
     text = cut(result.text, room)
     if dropped := len(result.pictures) - len(pictures):
         text += f"\n[Pictures left out for their size, kind or number: {dropped}.]"

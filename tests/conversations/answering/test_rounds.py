@@ -292,6 +292,7 @@ def test_the_engines_own_call_is_quoted_before_the_question(conversation, script
     turn = ask(conversation, "What does it say?")
     assert (statuses(turn), toolbox.calls) == (["done"], [("look", "the page")])
     question = scripted.calls[-1].question
+    assert "You cannot" not in scripted.calls[-1].prompt
     assert "look got the page" in question
     assert question.endswith("What does it say?")
 
