@@ -22,6 +22,7 @@ def _host(url: str) -> str:
 
 class Wording(NamedTuple):
     doing: StrOrPromise
+    """Never shown alone: `_STATUSES` completes it, so a translation may leave it unfinished."""
     done: StrOrPromise
     argument: str = ""
     """The argument that `%(subject)s` stands for."""

@@ -8,10 +8,17 @@ from contextlib import closing
 
 import psycopg
 
-from tests.support.mcp_server import McpServer, choose, write_config
+from tests.support.mcp_server import McpServer, write_config
 from tests.support.model_script import STALL, Failure, Script, Use
 from tests.support.waiting import until
 
+ALLOW_ALL_BUT_ASKING = """
+from conversations.tools.mcp import listings, policies, servers
+
+for server in (each for each in servers.configured() if each.name != "asking"):
+    tools = listings.stored([server])[server.name].tools
+    policies.save(server, trusted=True, members=[], consents=[(tool, "always") for tool in tools])
+"""
 LET_LEASES_EXPIRE = "UPDATE conversations_reply SET leased_until = started_at WHERE leased_until IS NOT NULL"
 STARTED = "SELECT 1 FROM conversations_step WHERE tool = 'frozen__send_note' AND started_at IS NOT NULL"
 
@@ -62,8 +69,7 @@ def test_a_change_runs_at_most_once_wherever_the_engine_is_killed(new_engine, tm
     servers = {name: McpServer(tmp_path / name) for name in ("quick", "asking", "frozen", "stuck")}
     config = write_config(tmp_path / "mcp.json", **{name: each.entry() for name, each in servers.items()})
     engine, model = new_engine(PIPPA_MCP_CONFIG=config, PIPPA_LEASE_SECONDS=600).start(), Model()
-    for name in ("quick", "frozen", "stuck"):
-        choose(engine, name, always=[f"{name}__send_note"], trusted=True)
+    engine.shell(ALLOW_ALL_BUT_ASKING)
     engine.model.respond, person = model.respond, engine.owner
     servers["stuck"].hang()
     frozen = servers["frozen"].starts[-1]["pid"]

@@ -32,6 +32,7 @@ def dying_at(number):
 
 
 @pytest.mark.slow
+@pytest.mark.any_database
 def test_wherever_a_worker_dies_a_change_runs_once_and_no_step_is_lost(account, scripted, toolbox):
     toolbox.add("send", outside=True, changes=True)
     calls = Script(["On it.", Use("look"), Use("send")])

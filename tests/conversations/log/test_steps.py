@@ -30,6 +30,7 @@ def turn(conversation, scripted, toolbox):
         "The narwhal sleeps.",
         sources=[Source("A [page]", "https://example.org/a(b)")],
         pictures=[Image("image/png", b"pixels")],
+        notes={"addresses": ["https://example.org/b"]},
     )
     toolbox.add("look", lambda *_: found, outside=True)
     scripted.queue(Script([Use("look", {"text": "walrus 바다코끼리"}), Use("note")]), "Found it.")
