@@ -48,10 +48,10 @@ class TurnAdmin(LogAdmin):
     fields = (*list_display, "conversation", "reply", "written_at", "pinned", "initiator", "reminder")
 
     def matching_id(self, public_id: UUID) -> Q:
-        return Q(pk__in=_turns_with_id(public_id))
+        return Q(pk__in=turns_with_id(public_id))
 
     def matching_text(self, request: HttpRequest, words: str) -> Q:
-        return Q(pk__in=_turns_containing(request, words))
+        return Q(pk__in=turns_containing(request, words))
 
 
 @admin.register(Reply)
@@ -66,10 +66,10 @@ class ReplyAdmin(LogAdmin):
     fields = (*list_display, "started_at", "prompt_tokens", "reply_tokens", "context")
 
     def matching_id(self, public_id: UUID) -> Q:
-        return Q(turn__in=_turns_with_id(public_id))
+        return Q(turn__in=turns_with_id(public_id))
 
     def matching_text(self, request: HttpRequest, words: str) -> Q:
-        return Q(turn__in=_turns_containing(request, words))
+        return Q(turn__in=turns_containing(request, words))
 
 
 @admin.register(Summary)
@@ -90,13 +90,13 @@ def _conversations_with_id(public_id: UUID) -> list[int]:
     return list(named.values_list("pk", flat=True))
 
 
-def _turns_with_id(public_id: UUID) -> QuerySet[Turn]:
+def turns_with_id(public_id: UUID) -> QuerySet[Turn]:
     if conversations := _conversations_with_id(public_id):
         return Turn.objects.filter(conversation__in=conversations)
     return Turn.objects.filter(account__in=Account.objects.all(), request_id=public_id)
 
 
-def _turns_containing(request: HttpRequest, words: str) -> list[int]:
+def turns_containing(request: HttpRequest, words: str) -> list[int]:
     accounts = Account.objects.all() if request.user.has_perm(READ_OTHERS_TEXT) else [account_of(request)]
     query = words[: results.LONGEST_QUERY]
     return [turn_id for account in accounts for turn_id in results.turn_ids(account.pk, query, MOST_TURNS)]

@@ -18,8 +18,8 @@ from conversations.archive.sources.findings import Progress
 from conversations.archive.sources.log_format import VERSION
 from conversations.facts import moving
 from conversations.log import files
-from conversations.log.importing.records import ConversationRecord, ReplyRecord, exported
-from conversations.models import Attachment, Conversation, Enclosure, Reply, Turn
+from conversations.log.importing.records import ConversationRecord, ReplyRecord, StepRecord, exported
+from conversations.models import Attachment, Conversation, Enclosure, Reply, Step, Turn
 from conversations.reminders.moving import records as reminder_records
 from pippa.accounts.models import Account
 from pippa.base.database import release_connection
@@ -160,6 +160,7 @@ def _turn(conversation: Conversation, turn: Turn) -> dict[str, Any]:
                 "attachments": [_attachment(each) for each in turn.attachments],
                 "shown": shown and shown.attempt,
                 "replies": [_reply(reply, with_text=reply is not shown) for reply in replies],
+                "steps": [_step(step) for step in turn.steps.defer(None)] if turn.step_count else [],
             }
         ),
     }
@@ -170,6 +171,11 @@ def _reply(reply: Reply, *, with_text: bool) -> dict[str, Any]:
     return _without_empty(
         fields | {"text": reply.text if with_text else None, "context": exported(reply.context)}
     )
+
+
+def _step(step: Step) -> dict[str, Any]:
+    fields = {name: getattr(step, name) for name in StepRecord.model_fields}
+    return _without_empty(fields | {"id": step.public_id}) | {"tool": step.tool}
 
 
 def _attachment(attachment: Attachment) -> dict[str, Any]:

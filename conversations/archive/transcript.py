@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import chain
+from urllib.parse import quote
 
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
@@ -12,6 +13,8 @@ from conversations.archive import message_markdown
 from conversations.archive.export import every_turn
 from conversations.archive.message_markdown import literal
 from conversations.models import Conversation, Turn
+from conversations.tools import lines
+from conversations.tools.serializers import sources_of
 from pippa.base.database import release_connection
 
 
@@ -44,15 +47,25 @@ def _blocks(turn: Turn) -> Iterator[str]:
         yield _remark(_("Attached: %(name)s") % {"name": literal(attachment.name)})
     if turn.text:
         yield message_markdown.question(turn.text)
-    if turn.reply and turn.answer:
+    steps = reading.steps(turn)
+    if turn.reply and (turn.answer or steps):
         yield _heading(_("Pippa"), literal(turn.reply.model))
+    yield from (_remark(literal(lines.line(step))) for step in steps)
+    if turn.answer:
         yield message_markdown.answer(turn.answer, label_prefix=f"{turn.seq}-")
+    if sources := sources_of(steps):
+        yield _remark(_("Sources"))
+        yield "\n".join(f"- {_link(**source)}" for source in sources)
     if turn.status != Turn.Status.ANSWERED:
         yield _remark(_("This answer is unfinished.") if turn.answer else _("No answer."))
 
 
 def _heading(speaker: str, detail: str) -> str:
     return f"## {speaker} · {detail}" if detail else f"## {speaker}"
+
+
+def _link(title: str, url: str) -> str:
+    return f"[{literal(title or url)}](<{quote(url, safe='%/:?#&=+,;@')}>)"
 
 
 def _remark(text: str) -> str:

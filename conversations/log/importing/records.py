@@ -3,6 +3,8 @@
 Fields that a later version adds are ignored, and all but the ids and the question have a default.
 """
 
+import json
+from base64 import b64decode, b64encode
 from datetime import UTC, datetime
 from typing import Annotated, Any, Self
 from uuid import UUID
@@ -10,7 +12,14 @@ from uuid import UUID
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
 
 from conversations import limits
-from conversations.models import PartKind, Reply, Turn
+from conversations.models import PartKind, Reply, Step, Turn
+from conversations.models.steps import (
+    LONGEST_TOOL_NAME,
+    MOST_PICTURES,
+    is_picture,
+    is_source,
+    parse_arguments,
+)
 from pippa.accounts.models import Surface
 from pippa.base.text import one_line, storable
 
@@ -43,8 +52,10 @@ def _moment(value: datetime) -> datetime:
 Text = Annotated[str, BeforeValidator(_text)]
 Message = Annotated[Text, AfterValidator(_message)]
 ModelName = Annotated[Text, _line(200)]
+ToolName = Annotated[Text, _line(LONGEST_TOOL_NAME)]
 Code = Annotated[Text, _line(40)]
 Moment = Annotated[datetime, AfterValidator(_moment)]
+Json = Annotated[dict[str, Any], AfterValidator(lambda value: parse_arguments(json.dumps(value)) or {})]
 Count = Annotated[int, Field(ge=0, le=10**9)]
 
 
@@ -91,11 +102,18 @@ class PartRecord(BaseModel):
         return self
 
 
+class ToolsRecord(BaseModel):
+    names: list[ToolName]
+    tokens: Count
+    step_tokens: Count
+
+
 class ContextRecord(BaseModel):
     budget_tokens: Count
     used_tokens: Count
     yielded: list[Code] = Field(default_factory=list)
     parts: list[PartRecord]
+    tools: ToolsRecord | None = None
     later_parts: dict[Count, PartRecord] = Field(default_factory=dict, exclude=True)
     """By their place among `parts`, those of kinds for which Pippa 0.1 would refuse the whole file."""
 
@@ -137,6 +155,50 @@ class ReplyRecord(BaseModel):
     context: Annotated[dict[str, Any], AfterValidator(portable)] = Field(default_factory=dict)
 
 
+class SourceRecord(BaseModel):
+    title: Text = ""
+    url: str
+
+
+class PictureRecord(BaseModel):
+    content_type: str
+    base64: Annotated[str, AfterValidator(lambda text: b64encode(b64decode(text)).decode())]
+
+
+class StepRecord(BaseModel):
+    id: UUID
+    tool: ToolName
+    status: Step.Status
+    attempt: Count = 1
+    round: Annotated[int, Field(ge=0, le=1000)] = 1
+    changes: bool = False
+    outside: bool = False
+    reason: Annotated[Code, AfterValidator(lambda code: code if code in Step.Reason.values else "")] = ""
+    created_at: Moment | None = None
+    approved_at: Moment | None = None
+    started_at: Moment | None = None
+    finished_at: Moment | None = None
+    arguments: Message = ""
+    result: Message = ""
+    references: list[Json] = Field(default_factory=list)
+    notes: Json = Field(default_factory=dict)
+    sources: list[SourceRecord] = Field(default_factory=list)
+    pictures: list[PictureRecord] = Field(default_factory=list, max_length=MOST_PICTURES)
+
+    @model_validator(mode="after")
+    def _settle(self) -> Self:
+        """End an unfinished step, so that nothing imported runs, and keep only what is safe to show."""
+        if self.status in Step.UNFINISHED:
+            ended = Step.Status.UNKNOWN if self.changes and self.started_at else Step.Status.FAILED
+            self.status = Step.Status.DECLINED if self.status == Step.Status.AWAITING_APPROVAL else ended
+            self.reason = Step.Reason.INTERRUPTED
+        if self.status == Step.Status.DECLINED:
+            self.started_at = None
+        self.sources = [each for each in self.sources if is_source(dict(each))]
+        self.pictures = [each for each in self.pictures if is_picture(dict(each))]
+        return self
+
+
 class TurnRecord(BaseModel):
     """A turn. `answer` is the text of the attempt numbered `shown`, which `replies` does not repeat."""
 
@@ -158,6 +220,7 @@ class TurnRecord(BaseModel):
     attempt: Count = 1
     shown: Count | None = None
     replies: list[ReplyRecord] = Field(default_factory=list)
+    steps: list[StepRecord] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _settle(self) -> Self:
@@ -171,7 +234,7 @@ class TurnRecord(BaseModel):
         if self.shown in attempts:
             attempts[self.shown].text = self.answer
         self.replies = [attempts[number] for number in sorted(attempts)]
-        self.attempt = max(self.attempt, *attempts, 1)
+        self.attempt = max(self.attempt, *attempts, *(step.attempt for step in self.steps), 1)
         for reply in self.replies:
             if reply.status == Reply.Status.ANSWERING:
                 reply.status = Reply.Status.CANCELLED

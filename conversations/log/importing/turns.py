@@ -1,15 +1,15 @@
 """Compare imported turns with stored ones, and add the new ones. Everything here runs inside a write."""
 
 from collections.abc import Sequence
-from uuid import UUID, uuid5
+from uuid import UUID, uuid4, uuid5
 
 from django.db import connection
 
 from conversations import reading
 from conversations.log import signals
-from conversations.log.importing.records import ReplyRecord, TurnRecord
+from conversations.log.importing.records import ReplyRecord, StepRecord, TurnRecord
 from conversations.log.writing import Write
-from conversations.models import Conversation, Reply, Turn
+from conversations.models import Conversation, Reply, Step, Turn
 
 
 def copy_id(conversation_id: UUID, request_id: UUID) -> UUID:
@@ -49,7 +49,14 @@ def take_answer(write: Write, turn: Turn, record: TurnRecord) -> bool:
         return False
     reply = new_reply(turn, answer.model_copy(update={"attempt": turn.attempt + 1}))
     reply.save()
-    write.change(turn, status=Turn.Status.ANSWERED, attempt=reply.attempt, reply=reply)
+    steps = [
+        step.model_copy(update={"id": uuid4(), "attempt": reply.attempt})
+        for step in record.steps
+        if step.attempt == answer.attempt
+    ]
+    Step.objects.bulk_create(_new_steps(turn, steps, first=turn.step_count + 1))
+    count = turn.step_count + len(steps)
+    write.change(turn, status=Turn.Status.ANSWERED, attempt=reply.attempt, reply=reply, step_count=count)
     signals.send_turns_changed([turn])
     return True
 
@@ -66,6 +73,12 @@ def append(write: Write, conversation: Conversation, records: Sequence[TurnRecor
         turns.append(turn)
     Turn.objects.bulk_create(turns)
     _add_replies(turns, records)
+    Step.objects.bulk_create(
+        step
+        for turn, record in zip(turns, records, strict=True)
+        if turn.step_count
+        for step in _new_steps(turn, record.steps, first=1)
+    )
     conversation.turn_count = turns[-1].seq
     dated = (record.created_at for record in records if record.created_at)
     conversation.updated_at = max([conversation.updated_at, *dated])
@@ -115,6 +128,7 @@ def _turn(
         surface=record.surface or conversation.origin_surface,
         status=Turn.Status.ERASED if erased else str(record.status),
         attempt=record.attempt,
+        step_count=0 if erased else len(record.steps),
         pinned=record.pinned and not erased,
         search_web=record.search_web,
         copied_from=original if original and (erased or original.text == text) else None,
@@ -149,3 +163,16 @@ def _add_replies(turns: Sequence[Turn], records: Sequence[TurnRecord]) -> None:
 
 def new_reply(turn: Turn, record: ReplyRecord) -> Reply:
     return Reply(turn=turn, **dict(record) | {"started_at": record.started_at or turn.created_at})
+
+
+def _new_steps(turn: Turn, records: Sequence[StepRecord], *, first: int) -> list[Step]:
+    return [
+        Step(
+            turn=turn,
+            public_id=record.id,
+            position=position,
+            picture_count=len(record.pictures),
+            **record.model_dump(exclude={"id"}) | {"created_at": record.created_at or turn.created_at},
+        )
+        for position, record in enumerate(records, start=first)
+    ]

@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from math import ceil
 
+from django.db.models import F
+
 from conversations.llm import tokens
-from conversations.models import Enclosure, Turn
+from conversations.models import Enclosure, Step, Turn
 from conversations.recall.index import keys
 from conversations.recall.models import Passage
 
@@ -39,18 +41,33 @@ def of_turns(turn_ids: Sequence[int]) -> Iterator[Passage]:
 
     turns = Turn.objects.filter(pk__in=turn_ids).order_by("seq")
     columns = ("pk", "conversation_id", "seq", "created_at", "status", "initiator", "text", "reply__text")
-    for turn_id, conversation_id, seq, said_at, status, initiator, question, reply in turns.values_list(
-        *columns
-    ):
+    rows = list(turns.values_list(*columns, "step_count"))
+    calls = _calls([row[0] for row in rows if row[-1]])
+    for turn_id, conversation_id, seq, said_at, status, initiator, question, reply, _ in rows:
         start = keys.of_turn(conversation_id, seq)
         answer = "" if status in Turn.UNFINISHED else reply or ""
         if initiator == Turn.Initiator.PIPPA:
             # A reminder's question must not be ranked or quoted as something that the person said.
             question, answer = "", f"{question}\n\n{answer}".strip()
-        sides = {start: [("", question), *enclosed[turn_id]], start + keys.MESSAGE: [("", answer)]}
+        hers = [("", text) for text in (answer, calls.get(turn_id)) if text]
+        sides = {start: [("", question), *enclosed[turn_id]], start + keys.MESSAGE: hers}
         for first, texts in sides.items():
             for key, (name, piece) in enumerate(_pieces(texts), start=first):
                 yield Passage(id=key, turn_id=turn_id, file_name=name, said_at=said_at, text=piece)
+
+
+def _calls(turn_ids: Sequence[int]) -> dict[int, str]:
+    """Write out what the answers on show sent to outside tools.
+
+    Results stay out of the index, since recall would bring text from outside into other prompts.
+    """
+    if not turn_ids:
+        return {}
+    found: dict[int, str] = defaultdict(str)
+    shown = Step.objects.filter(turn__in=turn_ids, attempt=F("turn__reply__attempt"))
+    for step in shown.filter(outside=True, status=Step.Status.DONE).only("turn", "tool", "arguments"):
+        found[step.turn_id] += f"{step.tool}: {', '.join(map(str, step.parsed_arguments.values()))}\n"
+    return found
 
 
 def _pieces(texts: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:

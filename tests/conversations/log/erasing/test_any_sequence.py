@@ -14,6 +14,7 @@ import zipfile
 import pytest
 from django.conf import settings
 from django.db import connection
+from django.test import override_settings
 
 from conversations import log
 from conversations.facts import instructions
@@ -23,6 +24,7 @@ from tests.support.exports import chatgpt
 from tests.support.in_process import ask, client_for, do_background_work, fill
 from tests.support.log_contents import exported, visible
 from tests.support.memory import filler_turns, preview, search_results
+from tests.support.model_script import Use
 from tests.support.stored_text import every_row, text_of
 
 pytestmark = pytest.mark.slow
@@ -37,6 +39,7 @@ class Person:
         "start": 1,
         "send": 5,
         "attach": 3,
+        "use_tool": 3,
         "chat": 1,
         "edit": 3,
         "fork": 2,
@@ -99,6 +102,13 @@ class Person:
         self.file_words[file_id] = word
         log.store_attachment(self.account, file_id, [f"It says {word}".encode()], name=f"{word}.txt")
         self.send(attachments=[file_id])
+
+    def use_tool(self):
+        """The step's arguments and its result both hold a word of its own."""
+        conversation = self.turn().conversation
+        self.model.queue(Use("look", {"text": self.new_word()}), "I looked.")
+        with override_settings(PIPPA_CONTEXT_TOKENS=8192):
+            ask(conversation, f"Look up {self.new_word()}")
 
     def chat(self):
         """Say enough to push earlier turns into summaries."""
@@ -183,7 +193,8 @@ class Person:
     def _words_of(self, turn):
         in_files = {self.file_words[each.public_id] for each in turn.attachments}
         in_facts = {self.fact_words[word] for word in WORD.findall(turn.text) if word in self.fact_words}
-        return {*WORD.findall(f"{turn.text} {turn.answer}"), *in_files, *in_facts}
+        in_steps = [step.arguments for step in turn.steps.all()]
+        return {*WORD.findall(f"{turn.text} {turn.answer} {in_steps}"), *in_files, *in_facts}
 
 
 def model_requests(person):
@@ -226,6 +237,7 @@ def words_in(place, person):
     return set(WORD.findall(place(person)))
 
 
+@pytest.mark.usefixtures("toolbox")
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("seed", range(3))
 def test_an_erased_word_is_nowhere_after_any_sequence_of_actions(
