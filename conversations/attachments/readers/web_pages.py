@@ -62,7 +62,7 @@ def _read_html(source: str, notes: PageNotes) -> str:
     if beyond := next(islice(re.finditer("<", source), MOST_TAGS, None), None):
         source, notes["has_more"] = source[: beyond.start()], True
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    root = lxml.html.document_fromstring(f"<html>{_ENDINGS.sub('', source)}".encode(), parser)
+    root: Any = lxml.html.document_fromstring(f"<html>{_ENDINGS.sub('', source)}".encode(), parser)
     if parser.error_log.filter_from_fatals():
         raise Unreadable(Problem.TOO_HEAVY)
     notes["title"] = _label(root.xpath("string((//title[not(ancestor::svg)])[1])"))

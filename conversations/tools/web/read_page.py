@@ -83,7 +83,7 @@ def _select(page: Page, arguments: Arguments, question: str, room: int, *, by_en
 
 def _links_that_fit(links: Sequence[Source], question: str, room: int) -> list[Source]:
     """Choose those that match the question, and then the first."""
-    chosen = []
+    chosen: list[int] = []
     for index in dict.fromkeys(
         [*long_pages.ranked([link.title for link in links], question), *range(len(links))]
     ):

@@ -1,6 +1,7 @@
 """Search through DuckDuckGo's plain HTML page. It is no API, so it may change or refuse at any time."""
 
 from collections.abc import Iterator
+from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from django.utils.translation import gettext as _
@@ -18,7 +19,7 @@ class DuckDuckGo(SearchEngine):
 
         robot = _("DuckDuckGo took Pippa for a robot. Try again later, or choose another engine.")
         body = self._get(URL, {"q": without_commands(query)}, errors={202: robot, 403: robot})
-        page = lxml.html.document_fromstring(f"<body>{body.decode(errors='replace')}")
+        page: Any = lxml.html.document_fromstring(f"<body>{body.decode(errors='replace')}")
         if not page.find_class("result__a") and not page.find_class("no-results"):
             raise self._unreadable()
         for result in page.find_class("result"):
