@@ -1,5 +1,6 @@
 """The form that sets or edits a reminder, with no model and no cron."""
 
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -14,6 +15,7 @@ from conversations.reminders import wording
 from conversations.reminders.repeats import Every, Repeat
 from conversations.web.forms import Text
 from pippa.accounts.models import Account
+from pippa.errors import Refusal
 
 ONCE, UNCHANGED = "once", "unchanged"
 NEEDED = {
@@ -70,9 +72,15 @@ class ReminderForm(forms.Form):
             if name not in self.errors and self.cleaned_data.get(name) in self.fields[name].empty_values:
                 self.add_error(name, self.fields[name].error_messages["required"])
 
-    @property
-    def values(self) -> dict[str, Any]:
-        """The arguments for setting or changing the reminder."""
+    def save_with(self, save: Callable[[dict[str, Any]], Reminder]) -> Reminder | None:
+        """Pass on the reminder's fields. If that cannot be done, the form holds the reason."""
+        try:
+            return save(self._values()) if self.is_valid() else None
+        except Refusal as refusal:
+            self.add_error(None, refusal.message)
+            return None
+
+    def _values(self) -> dict[str, Any]:
         given = self.cleaned_data
         values = {name: given[name] for name in ("text", "kind", "time_zone")}
         if given["every"] == ONCE:

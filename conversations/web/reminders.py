@@ -1,7 +1,5 @@
 """Desktop views for the Reminders page, its dialog, and the buttons under a reminder's turn."""
 
-from collections.abc import Callable
-from typing import Any
 from uuid import UUID, uuid4
 
 from django import forms
@@ -10,12 +8,10 @@ from django.shortcuts import render
 from django_htmx.http import reswap, retarget
 
 from conversations import limits, reminders
-from conversations.models import Reminder
 from conversations.reminders import listing
 from conversations.web.access import cleaned, desktop_view
 from conversations.web.reminder_form import ReminderForm
 from pippa.accounts.models import Account
-from pippa.errors import Refusal
 
 
 class PlaceForm(forms.Form):
@@ -42,23 +38,28 @@ def page(request: HttpRequest, account: Account) -> HttpResponse:
 @desktop_view("GET", "POST")
 def add(request: HttpRequest, account: Account) -> HttpResponse:
     """The dialog carries the new reminder's id, so submitting it twice sets one."""
-    place = cleaned(PlaceForm, request.GET)
-    new = cleaned(NewIdForm, request.POST) if request.method == "POST" else {"public_id": uuid4()}
-    return _dialog(
-        request, account, None, lambda values: reminders.set_reminder(account, **new, **place, **values), new
-    )
+    if request.method == "GET":
+        return render(request, "reminders/dialog.html", {"form": ReminderForm(account), "public_id": uuid4()})
+    new, place = cleaned(NewIdForm, request.POST), cleaned(PlaceForm, request.GET)
+    form = ReminderForm(account, data=request.POST)
+    reminder = form.save_with(lambda values: reminders.set_reminder(account, **new, **place, **values)[0])
+    if reminder is None:
+        return _refused(request, form=form, **new)
+    if place["conversation_id"] is None:
+        return HttpResponse(status=204)
+    confirmation = render(request, "reminders/dialog_set.html", {"reminder": reminder})
+    return reswap(retarget(confirmation, "#offer"), "innerHTML")
 
 
 @desktop_view("GET", "POST")
 def edit(request: HttpRequest, account: Account, reminder_id: UUID) -> HttpResponse:
     reminder = listing.reminder(account, reminder_id)
-    return _dialog(
-        request,
-        account,
-        reminder,
-        lambda values: reminders.change_reminder(account, reminder_id, **values),
-        {},
-    )
+    if request.method == "GET":
+        return render(request, "reminders/dialog.html", {"form": ReminderForm(account, reminder)})
+    form = ReminderForm(account, reminder, request.POST)
+    if form.save_with(lambda values: reminders.change_reminder(account, reminder_id, **values)):
+        return HttpResponse(status=204)
+    return _refused(request, form=form)
 
 
 @desktop_view("POST")
@@ -81,23 +82,6 @@ def snooze(request: HttpRequest, account: Account, request_id: UUID) -> HttpResp
     return HttpResponse(status=204)
 
 
-def _dialog(
-    request: HttpRequest,
-    account: Account,
-    reminder: Reminder | None,
-    save: Callable[[dict[str, Any]], object],
-    context: dict[str, Any],
-) -> HttpResponse:
-    """Draw the form, or save it. One that is refused comes back as it was typed, with the reason."""
-    form = ReminderForm(account, reminder, request.POST or None)
-    context = {**context, "form": form, "reminder": reminder}
-    if not form.is_bound:
-        return render(request, "reminders/dialog.html", context)
-    if form.is_valid():
-        try:
-            save(form.values)
-        except Refusal as refusal:
-            form.add_error(None, refusal.message)
-        else:
-            return HttpResponse(status=204)
+def _refused(request: HttpRequest, **context: object) -> HttpResponse:
+    """Send the form back as it was typed, with the reason."""
     return reswap(retarget(render(request, "reminders/form.html", context), "#reminder-form"), "outerHTML")

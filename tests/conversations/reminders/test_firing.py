@@ -45,6 +45,15 @@ def test_two_days_down_make_one_late_turn_that_says_so(conversation, clock, remi
     assert reminder.next_at == clock.now + timedelta(hours=1)
 
 
+@pytest.mark.any_database
+def test_a_korean_reminder_says_in_korean_that_it_is_late(account, conversation, clock, remind):
+    account.time_zone = "Asia/Seoul"
+    account.save()
+    remind("약 먹기")
+    clock.sweep_after(hours=2)
+    assert "2031년 3월 3일 월요일 오후 10:00" in turns(conversation)[0].answer
+
+
 def test_a_late_question_says_so_to_the_person_and_the_model(api, conversation, clock, remind, scripted):
     remind("How is the weather?", kind="ask")
     clock.sweep_after(hours=5)
