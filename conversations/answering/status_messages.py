@@ -105,6 +105,7 @@ _NOTICES = {
     "step_unknown": _(
         "Something I was doing was cut off, and I don't know if it went through. Please check."
     ),
+    "cannot_remind": _("I can't set a reminder with this model. You can set one yourself under Reminders."),
     "reminder_paused": _(
         "I couldn't answer this three times in a row, so I've paused it. You can resume it under Reminders."
     ),

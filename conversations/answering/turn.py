@@ -30,6 +30,7 @@ from conversations.providers import (
     ToolCall,
     WasReasoning,
 )
+from conversations.reminders import asking
 from conversations.workers import jobs
 
 RETRY_PAUSES = (1, 2, 4)
@@ -212,11 +213,12 @@ def _finish(writer: ReplyWriter, rounds: Rounds, built: Prompt, end: End, notice
         attempts.fail(writer.reply, "no_room_to_answer" if end.cut_off else "empty_answer")
         return
     unread = long_documents.notices(built, writer.reply.turn)
+    unmet = asking.notices(writer.reply.turn, {spec.name for spec in built.toolset.specs})
     limits = ["step_limit"] * rounds.at_limit + ["cut_off"] * end.cut_off
     attempts.finish(
         writer.reply,
         model=end.model or str(built.budget.address),
-        notices=[*notices, *built.notices, *unread, *limits],
+        notices=[*notices, *built.notices, *unread, *unmet, *limits],
         prompt_tokens=rounds.total("prompt_tokens", end.prompt_tokens),
         reply_tokens=rounds.total("reply_tokens", end.reply_tokens),
     )

@@ -49,8 +49,8 @@ def ask(
     asking.ask(text, conversation, attach or [], request_id, wait=not no_wait, search_web=search_web)
 
 
-@commands.command()
-def reminders(as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False) -> None:
+@commands.command("reminders")
+def list_reminders(as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False) -> None:
     """List your reminders, soonest first. Needs the engine."""
     from outbox.terminal import reminders
 

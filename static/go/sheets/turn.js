@@ -20,6 +20,7 @@ export function openTurn(conversation, turn) {
     conversation.take(await engine.call("PATCH", `turns/${turn.request_id}`, { pinned: !turn.pinned }));
   const byPippa = turn.initiator === "pippa";
   const isStatement = byPippa && !turn.text;
+  const ending = turn.reminders?.length ? make("p", {}, gettext("The reminder that was set here ends too.")) : undefined;
   // An imported conversation can begin with an answer to no question.
   const title = turn.text.trim().slice(0, 80) || turn.attachments[0]?.name;
   menu(isStatement ? gettext("Reminder") : title ?? interpolate(gettext("Turn %s"), [turn.seq]), [
@@ -28,7 +29,7 @@ export function openTurn(conversation, turn) {
     Boolean(turn.text) && { icon: "copy", label: gettext("Copy question"), act: () => copyText(turn.text) },
     !byPippa && { icon: "fork", label: gettext("Ask it differently"), act: () => fork(turn) },
     turn.attempt > 1 && { icon: "retry", label: gettext("Earlier attempts"), act: () => openAttempts(turn) },
-    { icon: "trash", label: gettext("Erase"), danger: true, act: () => askToErase([turn]) },
+    { icon: "trash", label: gettext("Erase"), danger: true, act: () => askToErase([turn], { field: ending }) },
   ]);
 }
 

@@ -10,15 +10,18 @@ import random
 import re
 import uuid
 import zipfile
+from datetime import timedelta
 
 import pytest
 from django.conf import settings
 from django.db import connection
 from django.test import override_settings
+from django.utils import timezone
 
-from conversations import log
+from conversations import answering, log, reminders
 from conversations.facts import instructions
 from conversations.models import Job, Turn
+from conversations.reminders import firing
 from conversations.workers import jobs
 from tests.support.exports import chatgpt
 from tests.support.in_process import ask, client_for, do_background_work, fill
@@ -51,6 +54,7 @@ class Person:
         "remember": 2,
         "forget": 2,
         "read_history": 1,
+        "remind": 2,
     }
 
     def __init__(self, account, model, run_import, seed):
@@ -59,7 +63,7 @@ class Person:
         self.api = client_for(account)
         self.said, self.erased, self.deleted = set(), set(), set()
         self.exports, self.elsewhere, self.file_words = [], [], {}
-        self.fact_words = {}
+        self.fact_words, self.reminder_words = {}, {}
         model.respond_facts = self.propose_facts
 
     def act(self):
@@ -175,6 +179,20 @@ class Person:
     def read_history(self):
         assert self.api.post("/api/facts/history").status_code == 200
 
+    def remind(self):
+        """Have one reminder ask its question at once, and one that is set in that turn wait."""
+        conversation = self.turn().conversation
+        place, asked, waiting = {"conversation_id": conversation.public_id}, self.new_word(), self.new_word()
+        reminders.set_reminder(
+            self.account, self.new_id(), text=asked, kind="ask", at=timezone.now(), **place
+        )
+        firing.fire_due()
+        self.model.queue(f"I answer with {self.new_word()}.")
+        answering.answer_pending(conversation.pk)
+        source, later = conversation.turns.get(text=asked), timezone.now() + timedelta(days=1)
+        reminders.set_reminder(self.account, self.new_id(), text=waiting, source=source, at=later, **place)
+        self.reminder_words[asked] = waiting
+
     def propose_facts(self, call):
         """Propose a fact for each new message, which repeats its word and has one of its own."""
         words = WORD.findall(call.question.partition(instructions.MESSAGES_HEADING)[2])
@@ -192,9 +210,10 @@ class Person:
 
     def _words_of(self, turn):
         in_files = {self.file_words[each.public_id] for each in turn.attachments}
+        in_reminders = {self.reminder_words[turn.text]} if turn.text in self.reminder_words else set()
         in_facts = {self.fact_words[word] for word in WORD.findall(turn.text) if word in self.fact_words}
         in_steps = [step.arguments for step in turn.steps.all()]
-        return {*WORD.findall(f"{turn.text} {turn.answer} {in_steps}"), *in_files, *in_facts}
+        return {*WORD.findall(f"{turn.text} {turn.answer} {in_steps}"), *in_files, *in_facts, *in_reminders}
 
 
 def model_requests(person):
