@@ -8,9 +8,10 @@ from django.utils import timezone
 
 from conversations import log
 from conversations.models import Job
+from conversations.workers import jobs
 from pippa.accounts.models import Account
 from pippa.preferences import connections
-from tests.support.in_process import client_for, do_background_work
+from tests.support.in_process import client_for, run_jobs
 from tests.support.model_server import ModelServer
 
 HOME = "home/openai:test"
@@ -52,7 +53,9 @@ def start(account, model="", **fields):
 def finish_jobs():
     """Run every job once, without its delay or its pause after a failure."""
     Job.objects.update(due_at=timezone.now())
-    do_background_work()
+    while kinds := sorted(set(jobs.due().values_list("kind", flat=True))):
+        for kind in kinds:
+            run_jobs(kind)
 
 
 def received(server):

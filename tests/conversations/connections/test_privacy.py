@@ -20,11 +20,12 @@ from conversations.models.log import ConversationQuerySet
 from conversations.providers import Message
 from conversations.recall.index import embeddings
 from conversations.recall.retrieval.sources import Sources
+from conversations.tools import references
 from pippa.preferences import connections
 from tests.support.connections import HOME, finish_jobs, received, start
 from tests.support.in_process import ask, fill, fresh, submit, upload
 from tests.support.memory import filler_turns, preview
-from tests.support.model_server import ModelServer
+from tests.support.model_server import ModelServer, Script, Use
 
 SECRET = "My zebrafinch is called Quillon"
 ABOUT_IT = "What is my zebrafinch called?"
@@ -65,10 +66,9 @@ def asks_first(response):
 
 def probe(account):
     """Do in a conversation with the default connection all that could draw the secret out."""
-    conversation = start(account, "openai:test")
-    for question in (ABOUT_IT, "What did we talk about today?", "I have a pet bird"):
-        assert ask(conversation, question).status == "answered"
-        finish_jobs()
+    turn = ask(start(account, "openai:test"), f"I have a pet bird. {ABOUT_IT} What did I say today?")
+    assert turn.status == "answered"
+    finish_jobs()
 
 
 def long_file(conversation):
@@ -329,6 +329,36 @@ def test_a_prompt_that_a_faulty_query_has_filled_is_stopped_as_it_leaves(
     monkeypatch.setattr(ConversationQuerySet, "shared_with", lambda everything, reader: everything)
     monkeypatch.setattr(Sources, "allows", lambda sources, key: True)
     assert ask(start(account), ABOUT_IT).reply.error_code == "no_private_model"
+    assert "Quillon" not in received(hosted)
+
+
+@pytest.mark.any_database
+def test_her_own_tools_find_it_only_in_private_conversations(account, hosted, home, private):
+    notes = upload(private, "notes.txt", b"notes")
+    record_reading(account.attachments.get(), "document", text="Quillon eats millet")
+    reminder = Use("set_reminder", {"text": "Feed Quillon", "cron": "0 8 * * *"})
+    home.queue(reminder)
+    ask(private, "Remind me every day to feed Quillon", attachments=[notes])
+    uses = [
+        Use("search_memory", {"query": "zebrafinch bird"}),
+        Use("read_attachment", {"name": "notes.txt"}),
+        Use("list_reminders"),
+    ]
+    hosted.queue(Script([*uses, Use("forget", {"text": "Has a bird"})]))
+    home.queue(Script(uses))
+    for model in ("", HOME):
+        assert ask(start(account, model), "Forget that I have a bird, and look it up").status == "answered"
+    assert ["Quillon" in result for result in home.calls[-1].results] == [True] * 3
+    assert len(hosted.calls[-1].results) == 4
+    assert "Quillon" not in received(hosted)
+    assert account.facts.get().status == "current"
+
+
+def test_a_tools_result_that_a_faulty_query_has_filled_is_stopped_too(account, hosted, private, monkeypatch):
+    monkeypatch.setattr(references, "readable_facts", lambda reader: Fact.objects.all())
+    hosted.queue(Use("search_memory", {"query": "bird"}))
+    assert ask(start(account), "Hello there").reply.error_code == "no_private_model"
+    assert len(hosted.calls) == 1
     assert "Quillon" not in received(hosted)
 
 

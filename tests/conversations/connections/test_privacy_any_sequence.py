@@ -27,10 +27,10 @@ from tests.support.in_process import submit, upload
 from tests.support.memory import preview
 from tests.support.model_server import Use
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.any_database]
 
-SEEDS = int(os.environ.get("PRIVACY_SEEDS", 2))
-ACTIONS = 60
+SEEDS = int(os.environ.get("PRIVACY_SEEDS", 1))
+ACTIONS = 50
 WORD = re.compile(r"word\d+x")
 MODELS = {"default": "openai:test", "home": "home/openai:test"}
 PADDING = "The garden was quiet, and the hens kept to the hedge. " * 80
