@@ -61,6 +61,7 @@ def refusal(response):
     return response.status_code, response.json()["error"]["code"]
 
 
+@pytest.mark.any_database
 def test_todays_settings_are_the_default_connection_with_nothing_to_do(owner_api, scripted):
     [default] = owner_api.get("/api/connections").json()["results"]
     assert (default["name"], default["url"], default["default"]) == ("default", f"{scripted.url}/v1", True)
@@ -93,6 +94,7 @@ def test_each_connection_answers_its_own_conversations_with_its_own_key(
     assert KEY not in str(scripted.calls[0].headers)
 
 
+@pytest.mark.any_database
 def test_a_key_is_in_no_response_page_log_export_or_error(owner, owner_api, second, described, caplog):
     caplog.set_level(logging.INFO)
     second.key = "another"
@@ -123,11 +125,13 @@ def test_a_key_is_in_no_response_page_log_export_or_error(owner, owner_api, seco
     assert browser.get("/admin/conversations/connection/?key__startswith=sk").status_code == 400
 
 
+@pytest.mark.any_database
 def test_a_password_in_the_default_address_is_not_shown(owner_api, settings):
     settings.PIPPA_MODEL, settings.PIPPA_MODEL_URL = "openai:test", "http://me:hunter2@127.0.0.1:1/v1"
     assert owner_api.get("/api/connections/default").json()["url"] == "http://127.0.0.1:1/v1"
 
 
+@pytest.mark.any_database
 def test_a_key_stays_through_other_changes_and_never_follows_an_edited_address(owner_api, account, second):
     conversation = start(account, SECOND)
     shown = owner_api.get("/api/connections/second").json()
@@ -140,6 +144,7 @@ def test_a_key_stays_through_other_changes_and_never_follows_an_edited_address(o
         assert KEY not in str(elsewhere.calls[0].headers)
 
 
+@pytest.mark.any_database
 def test_another_provider_forgets_the_key_too(owner_api, second, described):
     changed = patch(owner_api, "connections/second", provider="ollama", url=described["url"]).json()
     assert (changed["provider"], changed["has_key"]) == ("ollama", False)
@@ -180,6 +185,7 @@ def test_the_default_connection_is_neither_replaced_nor_deleted_here(owner_api, 
     assert refusal(owner_api.get("/api/connections/nobody")) == (404, "connection_not_found")
 
 
+@pytest.mark.any_database
 def test_connections_and_choices_are_the_owners_alone(api, second, described):
     for response in (
         api.get("/api/connections"),
@@ -212,6 +218,7 @@ def test_a_connection_that_is_down_or_slow_costs_only_its_own_models(
     assert asked == ["down"]
 
 
+@pytest.mark.any_database
 def test_a_conversation_starts_with_a_model_and_kept_apart_even_while_its_server_is_down(
     api, second, closed_url
 ):
@@ -223,6 +230,7 @@ def test_a_conversation_starts_with_a_model_and_kept_apart_even_while_its_server
         assert refusal(post(api, "conversations", id=str(uuid.uuid4()), model=model)) == (400, "invalid")
 
 
+@pytest.mark.any_database
 def test_members_are_offered_given_and_answered_by_only_what_the_owner_allows(
     owner, owner_api, api, account, scripted, second
 ):
@@ -242,6 +250,7 @@ def test_members_are_offered_given_and_answered_by_only_what_the_owner_allows(
     assert ask(owners, "Hello").reply.model == costly
 
 
+@pytest.mark.any_database
 def test_the_owner_gives_each_job_a_model_from_any_connection(owner_api, account, scripted, second, settings):
     settings.PIPPA_SUMMARY_MODEL = ""
     second.models = ["test", "summary"]
@@ -259,6 +268,7 @@ def test_the_owner_gives_each_job_a_model_from_any_connection(owner_api, account
     assert restored == {"answers": "openai:test", "summaries": "", "embeddings": ""}
 
 
+@pytest.mark.any_database
 def test_a_choice_that_cannot_be_made_changes_no_job(owner_api, scripted, second):
     scripted.models = ["test", "large"]
     before = owner_api.get("/api/models/choices").json()
@@ -272,6 +282,7 @@ def test_a_choice_that_cannot_be_made_changes_no_job(owner_api, scripted, second
     assert patch(owner_api, "models/choices", **before).json() == before
 
 
+@pytest.mark.any_database
 def test_choosing_answers_elsewhere_keeps_the_saved_default_connection(owner_api, second, scripted, settings):
     settings.PIPPA_MODEL = settings.PIPPA_SUMMARY_MODEL = ""
     saved = Address("openai", "test", f"{scripted.url}/v1", "sk-saved")

@@ -86,6 +86,7 @@ def test_no_recall_fact_title_or_vector_of_it_reaches_the_default_connection(acc
     assert "Quillon" not in received(hosted)
 
 
+@pytest.mark.any_database
 def test_private_conversations_remember_each_other_and_know_the_rest(account, hosted, home, private):
     ask(start(account), "Remember that I grow medlars. The orchard gate sticks in winter.")
     sent = preview(start(account, HOME), f"{ABOUT_IT} And what about the orchard gate?").messages
@@ -113,6 +114,7 @@ def test_its_summaries_and_those_of_its_files_are_written_by_its_own_model(
     assert received(hosted) == "[[], []]"
 
 
+@pytest.mark.any_database
 def test_a_private_model_that_the_owner_chose_does_its_jobs_and_embeds_its_questions(
     account, hosted, home, private, settings
 ):
@@ -135,6 +137,7 @@ def test_a_private_model_that_the_owner_chose_does_its_jobs_and_embeds_its_quest
     assert "Quillon" not in received(hosted)
 
 
+@pytest.mark.any_database
 def test_a_draft_is_not_embedded_before_a_turn_has_marked_its_conversation(api, account, hosted, home):
     conversation = start(account)
     ask(conversation, "Hello there, how is the garden?")
@@ -168,6 +171,7 @@ def test_a_private_fact_is_known_everywhere_while_it_is_also_said_openly(account
     assert not listing.for_models(account.pk).exists()
 
 
+@pytest.mark.any_database
 def test_moving_it_asks_first_and_changes_nothing_until_then(api, hosted, home, private):
     home.models = ["test", "other"]
     connections.add("attic", "openai", f"{home.url}/v1", private=True)
@@ -183,6 +187,7 @@ def test_moving_it_asks_first_and_changes_nothing_until_then(api, hosted, home, 
     assert move(api, private, "attic/openai:test", confirm=True).json()["private"]
 
 
+@pytest.mark.any_database
 def test_a_confirmed_move_gives_up_that_conversation_and_no_other(api, account, hosted, home, private):
     home.respond, home.respond_facts = lambda call: "Noted.", learns("Feeds Quillon millet", "I buy millet")
     leaving = start(account, HOME)
@@ -196,6 +201,7 @@ def test_a_confirmed_move_gives_up_that_conversation_and_no_other(api, account, 
     assert "Quillon" not in received(hosted)
 
 
+@pytest.mark.any_database
 def test_a_fork_is_private_unless_its_move_is_confirmed_and_its_original_stays_so(api, hosted, private):
     kept, moved = fork(api, private).json(), fork(api, private, model="", confirm=True).json()
     private.refresh_from_db()
@@ -230,6 +236,7 @@ def test_without_its_model_it_fails_says_why_and_never_falls_back(api, account, 
     assert "pet bird" in hosted.fact_calls[-1].prompt
 
 
+@pytest.mark.any_database
 def test_a_model_that_its_server_has_dropped_is_not_replaced_until_the_person_chooses(
     api, hosted, home, private
 ):
@@ -241,6 +248,7 @@ def test_a_model_that_its_server_has_dropped_is_not_replaced_until_the_person_ch
     assert ask(private, "Still there?").reply.model == "home/openai:newer"
 
 
+@pytest.mark.any_database
 def test_it_stays_with_its_model_when_the_default_moves_elsewhere(account, hosted, home):
     earlier = start(account)
     connections.choose({"answers": HOME})
@@ -271,6 +279,7 @@ def test_marking_a_connection_private_covers_what_was_said_to_it(account, hosted
     assert list(account.conversations.filter(private=True)) == [conversation]
 
 
+@pytest.mark.any_database
 def test_the_default_connection_can_be_private_but_only_at_the_address_that_was_marked(
     owner_api, account, scripted, second_server, settings
 ):
@@ -288,6 +297,7 @@ def test_the_default_connection_can_be_private_but_only_at_the_address_that_was_
     assert "Quillon" not in received(second_server)
 
 
+@pytest.mark.any_database
 def test_the_mark_travels_in_an_export_to_an_engine_without_that_connection(
     account, other_account, hosted, private, run_import
 ):
@@ -301,6 +311,7 @@ def test_the_mark_travels_in_an_export_to_an_engine_without_that_connection(
     assert "Quillon" not in received(hosted)
 
 
+@pytest.mark.any_database
 def test_an_import_that_adds_private_turns_to_an_open_conversation_marks_it(
     api, account, other_account, hosted, home, run_import
 ):
@@ -319,6 +330,7 @@ def test_an_import_that_adds_private_turns_to_an_open_conversation_marks_it(
     assert not account.conversations.get().private
 
 
+@pytest.mark.any_database
 def test_a_prompt_that_a_faulty_query_has_filled_is_stopped_as_it_leaves(
     account, hosted, private, monkeypatch
 ):
@@ -354,6 +366,7 @@ def test_her_own_tools_find_it_only_in_private_conversations(account, hosted, ho
     assert account.facts.get().status == "current"
 
 
+@pytest.mark.any_database
 def test_a_tools_result_that_a_faulty_query_has_filled_is_stopped_too(account, hosted, private, monkeypatch):
     monkeypatch.setattr(references, "readable_facts", lambda reader: Fact.objects.all())
     hosted.queue(Use("search_memory", {"query": "bird"}))
@@ -362,6 +375,7 @@ def test_a_tools_result_that_a_faulty_query_has_filled_is_stopped_too(account, h
     assert "Quillon" not in received(hosted)
 
 
+@pytest.mark.any_database
 def test_a_conversation_that_is_marked_while_its_prompt_is_built_is_not_sent(
     account, hosted, home, monkeypatch
 ):
@@ -379,6 +393,7 @@ def test_a_conversation_that_is_marked_while_its_prompt_is_built_is_not_sent(
     assert hosted.calls == []
 
 
+@pytest.mark.any_database
 def test_a_job_that_was_given_the_wrong_model_sends_it_nothing(account, hosted, private):
     wrong = replace(budget.for_summaries(start(account)), origin=Origin.of(private))
     with pytest.raises(NoPrivateModel):
@@ -390,6 +405,7 @@ def test_a_job_that_was_given_the_wrong_model_sends_it_nothing(account, hosted, 
     assert "Quillon" not in received(hosted)
 
 
+@pytest.mark.any_database
 def test_an_address_that_was_read_before_its_connection_moved_is_not_private(private, home):
     stale = budget.for_conversation(private)
     with ModelServer() as elsewhere:
