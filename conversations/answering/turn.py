@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 
 from django.conf import settings
 
@@ -31,6 +32,7 @@ from conversations.providers import (
     WasReasoning,
 )
 from conversations.reminders import asking
+from conversations.tools import provenance
 from conversations.workers import jobs
 
 RETRY_PAUSES = (1, 2, 4)
@@ -129,6 +131,7 @@ def _build(reply: Reply, rounds: Rounds, builder: Builder, budget: Budget) -> Pr
             raise attempts.Superseded
         reply.turn.conversation.refresh_from_db(fields=["title", "kept_apart", "private"])
         built = rounds.prompt(builder, budget, watch)
+        built = replace(built, step_origin=provenance.of_steps(reply.turn.conversation, rounds.steps))
         with suppress(Erased):
             watch.check()
             return built

@@ -58,13 +58,15 @@ class Prompt:
     may_call: bool = True
     step_tokens: int = 0
     """What this reply's calls and their results take."""
+    step_origin: Origin | None = None
+    """Whose words those results quote."""
 
     def request(self) -> Request:
         return replace(self.budget.request(self.messages), tools=self.toolset.specs, may_call=self.may_call)
 
     def origin(self, conversation: Conversation) -> Origin:
         """Say whose words it holds, for the check that is made as it is sent."""
-        return Origin.of(conversation).including(
+        return (self.step_origin or Origin.of(conversation)).including(
             conversations=(part.origin["source"] for part in self.parts if "source" in part.origin),
             facts=(key for part in self.parts for key in part.origin.get("facts", ())),
         )
