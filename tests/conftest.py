@@ -7,16 +7,20 @@ import resource
 import hypothesis
 import pytest
 
+from tests.support import shortcuts
+
 pytest_plugins = [
     "tests.support.selection",
     "tests.support.forking",
     "tests.support.in_process",
+    "tests.support.tools",
     "tests.support.processes",
     "tests.support.browser",
 ]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+shortcuts.take()
 
 
 def pytest_configure():

@@ -12,6 +12,8 @@ import runpy
 import socket
 import sys
 
+from tests.support import shortcuts
+
 LIBRARIES = """
     Stemmer anthropic anyio._backends._asyncio asgiref.sync celery.app.amqp celery.app.base
     celery.app.builtins celery.app.control celery.app.log celery.apps.worker celery.backends.base
@@ -77,7 +79,7 @@ def spare_the_exit():
 
     It still does so with Django and Pippa, whose files and connections are then closed as they always are.
     """
-    taken_apart = {"__main__", "asgiref", "django", *sys.stdlib_module_names}
+    taken_apart = {"__main__", "asgiref", "django", "tests", *sys.stdlib_module_names}
     kept = {name: module for name, module in sys.modules.items() if name.split(".")[0] not in taken_apart}
     # A cycle that is frozen is never freed.
     kept[""] = kept
@@ -85,9 +87,11 @@ def spare_the_exit():
 
 
 if __name__ == "__main__":
+    del sys.path[0]
     gc.disable()
     for name in LIBRARIES:
         importlib.import_module(name)
+    shortcuts.take()
     spare_the_exit()
     gc.freeze()
     gc.enable()

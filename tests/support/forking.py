@@ -57,10 +57,12 @@ class ForkServer:
     def _start(self):
         self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
-            command = [sys.executable, "-P", Path(__file__).with_name("fork_server.py"), str(theirs.fileno())]
+            command = [sys.executable, "-m", "tests.support.fork_server", str(theirs.fileno())]
             # Python sets its streams up for the kind of file that they begin as.
             pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
-            self._process = subprocess.Popen(command, env=self._env, pass_fds=[theirs.fileno()], **pipes)
+            self._process = subprocess.Popen(
+                command, env=self._env, cwd=ROOT, pass_fds=[theirs.fileno()], **pipes
+            )
 
     def close(self):
         if self._process:

@@ -21,10 +21,10 @@ def or_skip(service, *arguments, **options):
 
 @pytest.fixture(scope="session")
 def postgresql():
-    with or_skip(PostgreSQL, django_settings.POSTGRESQL_PORT) as server:
-        # Autovacuum sees no row of a test's transaction. Plans made for "no rows" then take minutes.
-        server.sql("ALTER SYSTEM SET autovacuum = off")
-        server.sql("SELECT pg_reload_conf()")
+    # Autovacuum sees no row of a test's transaction. Plans made for "no rows" then take minutes.
+    # Syncing to disk matters only when the machine itself goes down.
+    options = ["--autovacuum=off", "--fsync=off"]
+    with or_skip(PostgreSQL, django_settings.POSTGRESQL_PORT, options) as server:
         yield server
 
 

@@ -17,7 +17,9 @@ class Missing(Exception):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+    """For a minute after a connection has ended, the system offers its port to no other test."""
+    with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()
         return probe.getsockname()[1]
 
 
@@ -65,12 +67,13 @@ class Redis(Service):
 class PostgreSQL(Service):
     stop_signal = signal.SIGINT
 
-    def __init__(self, port=None):
+    def __init__(self, port=None, options=()):
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
         initdb = debian[-1] if debian else shutil.which("initdb")
         if not initdb:
             raise Missing("Install PostgreSQL (initdb and postgres) to run this test.")
         super().__init__(port)
+        self._options = options
         self._programs = Path(initdb).resolve().parent
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
@@ -85,9 +88,12 @@ class PostgreSQL(Service):
         return subprocess.Popen(command, user=self._user, cwd=self.folder, **quiet)
 
     def start(self):
-        self.process = self._run("postgres", "-h", "127.0.0.1", "-p", str(self.port), "-k", "")
-        ready = [self._programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(self.port)]
-        until(lambda: subprocess.run(ready).returncode == 0, what="PostgreSQL")
+        address = ["-h", "127.0.0.1", "-p", str(self.port)]
+        self.process = self._run("postgres", *address, "-k", "", *self._options)
+        until(
+            lambda: subprocess.run([self._programs / "pg_isready", "-q", *address]).returncode == 0,
+            what="PostgreSQL",
+        )
 
     def url(self, name="postgres"):
         return f"postgres://pippa@127.0.0.1:{self.port}/{name}"
