@@ -11,6 +11,7 @@ import subprocess
 import termios
 from contextlib import contextmanager, suppress
 
+from tests.support import forking
 from tests.support.engine import PIPPA
 from tests.support.environment import BLANK, NO_CERTIFICATES
 
@@ -26,7 +27,7 @@ class Terminal:
 
     def run(self, *arguments, exits=0, stdin=b"", **env):
         command = [PIPPA, *map(str, arguments)]
-        done = subprocess.run(command, env=self.env | env, cwd=self.home, input=stdin, capture_output=True)
+        done = forking.run(command, env=self.env | env, cwd=self.home, input=stdin)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert done.returncode == exits, done.stdout + done.stderr
         assert "Traceback" not in done.stderr
