@@ -274,6 +274,12 @@ def test_the_stream_tells_of_each_change_to_a_step_and_says_what_she_waits_for(w
     assert [event.name for event in follower.poll()] == ["step", "delta", "done"]
 
 
+@pytest.mark.any_database
+def test_her_lines_are_in_the_readers_language(api, waiting):
+    [step] = api.get(f"/api/turns/{waiting.request_id}", headers={"Accept-Language": "ko"}).json()["steps"]
+    assert (step["line"], step["explanation"]) == ("send 쓰는 거 허락해 줄래?", "이건 네가 허락할 때만 해.")
+
+
 def test_consent_shows_characters_that_would_hide_or_break_text(api, conversation, scripted):
     scripted.queue(Use("send", '{"text": "안녕 \\u202egpj.exe \\u0000 \\ud800"}'))
     [step] = api.get(f"/api/turns/{ask(conversation, 'Go').request_id}").json()["steps"]

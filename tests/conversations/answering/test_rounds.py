@@ -14,7 +14,7 @@ from conversations.tools import registry
 from conversations.tools.base import EngineCall, OutcomeUnknown, Result, Source, ToolError
 from tests.support.in_process import ask, fill
 from tests.support.model_script import Failure, Script, Think, Use, count_tokens
-from tests.support.tools import retry, shown, statuses
+from tests.support.tools import decide, retry, shown, statuses
 
 pytestmark = [pytest.mark.usefixtures("toolbox"), pytest.mark.any_database]
 
@@ -306,6 +306,21 @@ def test_a_picture_is_shown_to_the_model_and_the_person(api, conversation, scrip
     assert (scripted.calls[1].images, api.get(path).content) == ([b"pixels"], b"pixels")
     assert "left out" in step["result"]
     assert api.get(path[:-1] + "2").status_code == 404
+
+
+def test_a_turn_stores_a_bounded_number_of_pictures(conversation, scripted, toolbox):
+    toolbox.add("look", lambda *_: Result(pictures=[Image("image/png", b"pixels")] * 5), outside=True)
+    scripted.queue(*(Use("look", {"text": str(n)}) for n in range(5)), "Seen.")
+    assert [len(step["pictures"]) for step in shown(ask(conversation, "Go"))["steps"]] == [4, 4, 4, 4, 0]
+
+
+def test_a_change_of_model_while_a_step_waits_keeps_its_result(conversation, scripted, settings):
+    scripted.queue(Use("send", {"text": "Hi"}), "Sent.")
+    turn = ask(conversation, "Go")
+    settings.PIPPA_CONTEXT_TOKENS = 2048
+    assert decide(turn, True).answer == "Sent."
+    assert (scripted.calls[-1].tools, scripted.calls[-1].used) == ({}, [])
+    assert "send got Hi" in scripted.calls[-1].prompt
 
 
 def test_an_answer_lists_each_web_source_once(conversation, scripted, toolbox):

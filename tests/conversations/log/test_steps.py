@@ -13,11 +13,11 @@ from conversations.models import Step
 from conversations.providers import Image
 from conversations.streams.followers import TurnFollower
 from conversations.tools.base import Result, Source
-from tests.support.in_process import ask, client_for, signed_in, submit
+from tests.support.in_process import ask, client_for, do_background_work, signed_in, submit
 from tests.support.log_contents import all_columns, exported, visible
 from tests.support.memory import preview, search_results
 from tests.support.model_script import Script, Use
-from tests.support.stored_text import every_row
+from tests.support.stored_text import every_row, files_holding
 from tests.support.tools import go_on, retry, shown, statuses
 
 pytestmark = pytest.mark.usefixtures("toolbox")
@@ -65,6 +65,18 @@ def test_erasing_a_turn_erases_its_steps_in_every_fork_and_for_every_import(turn
     run_import(before)
     assert not Step.objects.exists()
     assert "walrus" not in every_row()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_erased_step_leaves_the_copy_that_an_upgrade_kept(turn, settings):
+    if connection.vendor == "sqlite":
+        copy = settings.PIPPA_DATA_DIR / "before-migration-1.sqlite3"
+        connection.cursor().execute("VACUUM INTO %s", [str(copy)])
+        assert files_holding("narwhal", settings.PIPPA_DATA_DIR)
+    log.erase_turn(turn.account, turn.request_id)
+    do_background_work()
+    assert "narwhal" not in every_row()
+    assert not files_holding("narwhal", settings.PIPPA_DATA_DIR)
 
 
 def test_search_finds_what_she_sent_and_recall_never_has_what_came_back(api, turn, account):
