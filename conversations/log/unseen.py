@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Q
 from django.dispatch import receiver
 from django.utils import timezone
 
@@ -17,11 +18,11 @@ from conversations.models import Conversation, Turn
 from pippa.accounts.models import Account
 
 
-def mark_seen(account: Account, request_id: UUID) -> Conversation:
-    """Clear the marks of this turn and all before it, and return its conversation."""
+def mark_seen(account: Account, request_id: UUID, *, earlier_too: bool = True) -> Conversation:
+    """Clear the mark of this turn, by default with those before it, and return its conversation."""
     turn = reading.turn(account, request_id, erased_too=True)
     reading.refuse_if_deleted(turn.conversation)
-    marked = turn.conversation.turns.unseen().filter(seq__lte=turn.seq)
+    marked = turn.conversation.turns.unseen().filter(Q(seq__lte=turn.seq) if earlier_too else Q(pk=turn.pk))
     if marked.exists():
         with writing(account.pk) as write:
             marked.update(unseen_since=None)

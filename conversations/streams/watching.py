@@ -16,7 +16,7 @@ _writer = ThreadPoolExecutor(1, "mark-seen")
 
 
 class WatchingFollower(TurnFollower):
-    """A turn's follower that marks it as seen with its last event."""
+    """A turn's follower that marks it as seen with its last event. Its reader is shown no other turn."""
 
     def __init__(self, turn: Turn, **options: Any) -> None:
         super().__init__(turn, **options)
@@ -31,6 +31,6 @@ class WatchingFollower(TurnFollower):
     def _mark_seen(self) -> None:
         try:
             with suppress(Refusal, *DATABASE_TROUBLE):
-                log.mark_seen(self._watched.account, self._watched.request_id)
+                log.mark_seen(self._watched.account, self._watched.request_id, earlier_too=False)
         finally:
             release_connection()

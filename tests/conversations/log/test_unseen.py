@@ -48,6 +48,12 @@ def test_seeing_a_turn_counts_for_earlier_ones_and_not_for_later_ones(api, conve
     assert list(Turn.objects.unseen()) == [third]
 
 
+def test_a_reader_of_one_turns_stream_has_seen_no_other(account, conversation):
+    first, second = answer(conversation), answer(conversation)
+    log.mark_seen(account, second.request_id, earlier_too=False)
+    assert list(Turn.objects.unseen()) == [first]
+
+
 def test_a_report_that_came_before_the_answer_does_not_cover_it(api, conversation):
     see(api, submit(conversation, "Hello"))
     attempts.finish(attempts.claim(conversation.pk), text="Hi")

@@ -19,9 +19,11 @@ from outbox.push import protocol
 from outbox.push.models import Push, Subscription
 from pippa.accounts import devices
 from pippa.accounts.models import Account
-from tests.support.in_process import client_for, fill, run_jobs, signed_in, submit
+from tests.support.in_process import ask, client_for, fill, run_jobs, signed_in, submit
+from tests.support.model_script import Script, Use
 from tests.support.push_service import encoded
 from tests.support.stored_text import every_row
+from tests.support.tools import decide
 
 OWN = "/api/devices/self/push"
 ADMIN = "/admin/outbox/subscription/"
@@ -176,6 +178,20 @@ def test_each_request_for_consent_is_pushed_unless_it_has_been_answered(conversa
 
     assert mailbox.bodies == ["I need your consent before I go on."]
     assert statuses() == ["dropped", "sent", "dropped"]
+
+
+@any_database
+def test_a_tool_that_asks_is_pushed_without_its_arguments_and_then_its_answer_is(
+    conversation, mailbox, scripted, toolbox
+):
+    scripted.queue(Script([Use("send", {"text": "quartz"})]), "Sent it.")
+    turn = ask(conversation, "Write to Mum")
+    deliver()
+
+    decide(turn, approved=True)
+    deliver()
+
+    assert mailbox.bodies == ["I need your consent before I go on.", "Sent it."]
 
 
 @any_database

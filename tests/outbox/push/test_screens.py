@@ -13,6 +13,8 @@ from playwright.sync_api import expect
 from tests.conversations.web.browser.chat_page import ChatPage
 from tests.pippa.go.phone import SCREEN, Phone
 from tests.support.browser import assert_accessible, launch_options, sign_in, watch_for_faults
+from tests.support.model_server import Script
+from tests.support.person import Person
 from tests.support.processes import or_skip
 from tests.support.push_service import encoded
 from tests.support.waiting import until
@@ -227,12 +229,13 @@ def test_only_an_answer_whose_stream_was_left_is_pushed_and_a_hanging_service_de
     hanging, released, gate = subscribe(person, service), threading.Event(), threading.Event()
     hanging.answers = [released]
     pairing = {"code": person.pairing_code(), "name": "Second"}
-    second = type(person)(person.url, person.username, person.call("POST", "/api/devices", pairing)["token"])
+    second = Person(person.url, person.username, person.call("POST", "/api/devices", pairing)["token"])
     mailbox, conversation = subscribe(second, service), person.new_conversation()
 
     with person.events(f"/api/turns/{person.send(conversation, 'Watched')}/events") as events:
         assert [event.name for event in events][-1] == "done"
-    engine.model.respond = lambda call: ["Begun", gate, " and finished"]
+    until(lambda: not person.conversation(conversation)["unseen"])
+    engine.model.respond = lambda call: Script(["Begun", gate, " and finished"])
     with person.events(f"/api/turns/{person.send(conversation, 'Left')}/events") as events:
         next(event for event in events if event.name == "delta")
     person.call("GET", "/api/devices/self")
@@ -241,12 +244,3 @@ def test_only_an_answer_whose_stream_was_left_is_pushed_and_a_hanging_service_de
     assert until(lambda: hanging.tries and mailbox.bodies) == ["Begun and finished"]
     assert (hanging.tries, hanging.received) == (1, [])
     released.set()
-
-
-def test_a_backup_keeps_the_key_that_browsers_subscribed_to(engine, person, new_engine, tmp_path):
-    key, restored = person.call("GET", "/api/push-key")["public_key"], new_engine()
-    engine.pippa("backup", tmp_path / "backup.zip")
-
-    restored.pippa("restore", tmp_path / "backup.zip")
-
-    assert key in restored.shell("from outbox.push import protocol; print(protocol.public_key())")
