@@ -3,6 +3,7 @@
 import json
 import uuid
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 from django.contrib.auth.models import Permission
@@ -14,6 +15,7 @@ from conversations import log
 from conversations.log import attempts, signals
 from conversations.log.writing import writing
 from conversations.models import Conversation, Job, Step, Turn
+from conversations.reminders import firing
 from conversations.workers import jobs
 from outbox.push import protocol
 from outbox.push.models import Push, Subscription
@@ -131,6 +133,23 @@ def test_a_push_is_stored_with_its_cause_or_not_at_all(conversation, mailbox):
         assert statuses() == ["waiting"]
         transaction.set_rollback(True)
     assert (statuses(), Job.objects.filter(kind="push").exists()) == ([], False)
+
+
+def test_a_reminder_that_falls_due_is_pushed_once_however_often_it_is_swept(api, conversation, mailbox):
+    reminder = {"id": uuid.uuid4(), "conversation_id": conversation.public_id, "text": "Call Mum"}
+    assert (
+        api.post("/api/reminders", reminder | {"at": timezone.now() + timedelta(hours=1)}).status_code == 201
+    )
+    later = timezone.now() + timedelta(hours=1)
+
+    with mock.patch.object(timezone, "now", return_value=later):
+        firing.fire_due()
+        firing.fire_due()
+    deliver()
+
+    assert [(each["cause"], each["body"], each["unseen"]) for each in mailbox.contents] == [
+        ("reminder", "Call Mum", 1)
+    ]
 
 
 def test_a_reminder_is_pushed_at_once_even_if_a_screen_has_shown_it(account, conversation, mailbox):
