@@ -28,10 +28,10 @@ def attached_files(turn):
 
 
 def all_columns(account):
-    """Every column but the keys and counters, so that a column added later must be exported too."""
+    """Every column but the keys, counters and marks, so that one added later must be exported too."""
     return [
         {
-            **model_to_dict(conversation, exclude=["id", "account", "revision"]),
+            **model_to_dict(conversation, exclude=["id", "account", "revision", "unseen"]),
             "fork_of": _id_if_visible(conversation.fork_of),
             "turns": [_whole(turn) for turn in turns(conversation)],
         }
@@ -42,7 +42,7 @@ def all_columns(account):
 def _whole(turn):
     original = turn.copied_from
     return {
-        **model_to_dict(turn, exclude=["id", "account", "conversation", "revision"]),
+        **model_to_dict(turn, exclude=["id", "account", "conversation", "revision", "unseen_since"]),
         "reply": turn.reply and turn.reply.attempt,
         "copied_from": original and _id_if_visible(original.conversation) and original.request_id,
         "replies": [

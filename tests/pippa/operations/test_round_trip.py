@@ -40,6 +40,7 @@ def test_a_sqlite_installation_moves_to_postgresql_and_back_with_everything_inta
     used_engine, empty_engine, postgresql
 ):
     assert all(used_engine.rows[f"conversations.{name}"] for name in ("Summary", "Reply", "Enclosure"))
+    assert used_engine.rows["outbox.PushKey"]
     moved = empty_engine(DATABASE_URL=postgresql.new_database())
     assert "kept" not in moved.pippa("restore", used_engine.backup).stdout
     assert without_epoch(rows_of(moved)) == without_epoch(used_engine.rows)

@@ -23,11 +23,14 @@ from conversations.facts import instructions
 from conversations.models import Job, Turn
 from conversations.reminders import firing
 from conversations.workers import jobs
+from outbox.push import content
+from outbox.push.models import Push, Subscription
 from tests.support.exports import chatgpt
 from tests.support.in_process import ask, client_for, do_background_work, fill
 from tests.support.log_contents import exported, visible
 from tests.support.memory import filler_turns, preview, search_results
 from tests.support.model_script import Use
+from tests.support.push_service import Mailbox
 from tests.support.stored_text import every_row, text_of
 
 pytestmark = pytest.mark.slow
@@ -61,6 +64,9 @@ class Person:
         self.account, self.model, self.bring = account, model, run_import
         self.random = random.Random(seed)
         self.api = client_for(account)
+        # With no address, its pushes are written and worded, and the guard lets none leave.
+        keys = {"p256dh": Mailbox("", "").point, "auth": bytes(16)}
+        Subscription.objects.create(account=account, device=account.devices.last(), language="en", **keys)
         self.said, self.erased, self.deleted = set(), set(), set()
         self.exports, self.elsewhere, self.file_words = [], [], {}
         self.fact_words, self.reminder_words = {}, {}
@@ -222,6 +228,11 @@ def model_requests(person):
     return " ".join([*(call.prompt for call in calls), *model.embedded])
 
 
+def pushes(person):
+    """What each push would say if it were tried now."""
+    return " ".join(content.encode(push).decode() for push in Push.objects.all())
+
+
 def prompts(person):
     question = "What were my words? Elsewhere too."
     return " ".join(
@@ -249,7 +260,7 @@ def data_folder(person):
     return text_of(paths)
 
 
-PLACES = [model_requests, prompts, searches, export, rows, data_folder]
+PLACES = [model_requests, pushes, prompts, searches, export, rows, data_folder]
 
 
 def words_in(place, person):
