@@ -68,8 +68,9 @@ def change_reminder(
         before, was = Schedule.of(reminder), reminder.status
         reminder.text = changes.pop("text", reminder.text)
         reminder.kind = changes.pop("kind", reminder.kind)
-        replaced = {"at": None, "cron": ""} if changes.get("at") or changes.get("cron") else {}
-        schedule = Schedule.checked(**asdict(before) | replaced | changes)
+        if changes.get("at") or changes.get("cron"):
+            changes = {"at": None, "cron": "", **changes}
+        schedule = Schedule.checked(**asdict(before) | changes)
         vars(reminder).update(asdict(schedule))
         check(reminder)
         if was == Reminder.Status.DONE:

@@ -13,9 +13,12 @@ from conversations.reminders.repeats import Repeat
 
 class RepeatSerializer(serializers.Serializer[Repeat]):
     every = serializers.CharField(help_text="`day`, `weekday`, `week` or `month`.")
-    time = serializers.TimeField(format="%H:%M")
+    time = serializers.SerializerMethodField(help_text="`HH:MM`, in the reminder's zone.")
     weekdays = serializers.ListField(child=serializers.IntegerField(), help_text="Monday is 1.")
     day = serializers.IntegerField(allow_null=True)
+
+    def get_time(self, repeat: Repeat) -> str:
+        return f"{repeat.time:%H:%M}"
 
 
 class BriefReminderSerializer(serializers.ModelSerializer[Reminder]):

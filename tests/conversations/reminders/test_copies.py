@@ -9,6 +9,7 @@ from django.db import connection
 from conversations import reminders
 from conversations.log import upgrade_copies
 from pippa.operations import backup, backup_file, restore
+from tests.support.environment import ON_POSTGRESQL
 from tests.support.log_contents import turns
 
 pytestmark = [pytest.mark.slow, pytest.mark.django_db(transaction=True)]
@@ -29,6 +30,7 @@ def test_after_a_restore_what_fell_due_since_the_backup_comes_once(
 
 
 @pytest.mark.any_database
+@pytest.mark.skipif(ON_POSTGRESQL, reason="An upgrade keeps a copy only of SQLite.")
 def test_ending_a_reminder_reaches_the_copy_that_an_upgrade_kept(account, remind, settings):
     ended = remind("Feed the axolotl")
     remind("Water the ferns")
