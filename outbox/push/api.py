@@ -95,7 +95,7 @@ class OwnSubscription(APIView):
         """Push to this Web Push subscription, in the request's language, in place of the caller's last."""
         body = parsed(SubscriptionSerializer, request.data)
         keys = body.pop("keys")
-        return _state(subscriptions.subscribe(request, **body, **keys, language=get_language()))
+        return _state(subscriptions.subscribe(request, **body, **keys, language=get_language() or "en"))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request) -> Response:

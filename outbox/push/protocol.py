@@ -81,12 +81,10 @@ def _authorization(endpoint: str) -> str:
 def _signing_key() -> "Vapid":
     from py_vapid import Vapid
 
-    def generate() -> str:
+    if (stored := PushKey.objects.first()) is None:
         key = Vapid()
         key.generate_keys()
-        return str(key.private_pem().decode())
-
-    stored, _ = PushKey.objects.get_or_create(pk=1, defaults={"private_key": generate})
+        stored, _ = PushKey.objects.get_or_create(pk=1, defaults={"private_key": key.private_pem().decode()})
     return Vapid.from_pem(stored.private_key.encode())
 
 

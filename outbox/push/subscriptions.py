@@ -1,6 +1,7 @@
 """Store and find the subscription of a device or a signed-in browser."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
 from django.http import HttpRequest
@@ -67,6 +68,6 @@ def health(account: Account) -> list[Health]:
     ]
 
 
-def _holder(request: HttpRequest | Request) -> dict[str, object]:
+def _holder(request: HttpRequest | Request) -> dict[str, Any]:
     device = device_of(request)
     return {"device": device} if device else {"session_id": request.session.session_key}
