@@ -2,7 +2,8 @@
 
     python -m benchmarks.tool_calls
 
-It needs `ollama` on PATH, downloads SmolLM2-1.7B-Instruct (3.4 GB), and takes minutes on a processor.
+It needs `ollama` on PATH, downloads SmolLM2-1.7B-Instruct (3.4 GB), and takes a quarter of an hour on a
+busy processor.
 """
 
 import tempfile

@@ -120,7 +120,10 @@ def test_a_picture_in_a_result_is_shown_to_the_model(model, address):
 
 def test_the_last_round_keeps_the_results_and_allows_no_call(model, address):
     ask(address, *answered([SEOUL]), may_call=False)
-    assert (model.calls[0].may_call, model.calls[0].results) == (False, ["Result 1"])
+    [call] = model.calls
+    assert (call.may_call, "Result 1" in call.prompt) == (False, True)
+    # Calls without their tools would be imitated in the answer.
+    assert bool(call.used) is bool(call.tools) is (address.kind != "ollama")
 
 
 def test_a_model_without_tools_reads_earlier_results_as_text(model, address):
@@ -147,6 +150,7 @@ def test_calls_that_a_server_refuses_are_sent_again_as_text(model, address, refu
     assert (model.calls[1].used, "Result 1" in model.calls[1].question) == ([], True)
 
 
+@pytest.mark.parametrize("kind", ["openai", "anthropic"])
 def test_a_server_that_refuses_to_forbid_calls_is_offered_no_tools_in_the_last_round(model, address):
     model.queue(Failure(404, "No endpoints found that support the provided 'tool_choice' value."), "Sunny.")
     assert text_of(ask(address, *answered([SEOUL]), may_call=False)) == "Sunny."

@@ -7,9 +7,11 @@ import pytest
 from conversations import facts, log
 from conversations.tools import registry
 from conversations.tools.base import Result, Tool
-from tests.support.in_process import ask, upload
+from tests.support.in_process import ask, client_for, do_background_work, upload
+from tests.support.log_contents import exported
 from tests.support.model_server import Script, Think, Use
 from tests.support.samples import sideways_photo
+from tests.support.stored_text import every_row
 
 OWN = {"search_memory", "read_attachment", "remember", "forget"}
 
@@ -76,3 +78,28 @@ def test_after_reading_from_outside_a_change_to_the_facts_waits_for_consent(
     turn = ask(own.conversation(), "Does this page like green tea or black tea?")
     assert [step["status"] for step in steps(api, turn)] == ["done", "awaiting_approval"]
     assert memory.statuses() == {"Likes green tea": "current"}
+
+
+@pytest.mark.any_database
+def test_results_survive_an_export_and_no_row_keeps_their_words_after_erasing(
+    own, scripted, other_account, run_import
+):
+    there = own.conversation()
+    source = ask(
+        there, "Remember that my locker is zebra.", attachments=[upload(there, "a.txt", b"An okapi.")]
+    )
+    scripted.queue(Script([Use("search_memory", {"query": "locker"}), Use("read_attachment", {"name": "a"})]))
+    turn = ask(own.conversation(), "What was it again?")
+    before = steps(client_for(own.account), turn)
+    assert (before[0]["result"].count("zebra"), "okapi" in before[1]["result"]) == (2, True)
+
+    run_import(exported(own.account), to=other_account)
+    do_background_work()
+    assert [step["result"] for step in steps(client_for(other_account), turn)] == [
+        step["result"] for step in before
+    ]
+
+    for account in (own.account, other_account):
+        log.erase_turn(account, source.request_id)
+    do_background_work()
+    assert not any(word in every_row() for word in ("zebra", "okapi"))
