@@ -205,6 +205,9 @@ class ProviderError(Exception):
 class Provider(ABC):
     """A client for one model. It is asynchronous, so that cancelling a call disconnects at once."""
 
+    can_forbid_calls = True
+    """Whether a request can describe tools and still allow no call."""
+
     def __init__(self, address: Address) -> None:
         self.address = address
 

@@ -42,7 +42,7 @@ class Call:
     ) -> None:
         self._address = address
         self._tools = ToolAdapter(address, request)
-        self._request = self._tools.request()
+        self._may_call = request.may_call
         self._calls: list[ToolCall] = []
         self._stall_seconds = stall_seconds
         self._pause_seconds = pause_seconds or stall_seconds
@@ -53,7 +53,11 @@ class Call:
         self._error: ProviderError | None = None
 
     def __enter__(self) -> Self:
-        self._running = loop.start(self._run(provider_at(self._address)))
+        provider = provider_at(self._address)
+        # Shown its earlier calls but no tools, a model writes the next call into its answer.
+        self._in_words = not (self._may_call or provider.can_forbid_calls)
+        self._request = self._tools.request_in_words() if self._in_words else self._tools.request()
+        self._running = loop.start(self._run(provider))
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -94,7 +98,7 @@ class Call:
         except ProviderError as error:
             is_unexplained = error.unknown_wording and error.status in (400, 404, 422)
             is_about_form = is_unexplained or error.problem is Problem.NO_SYSTEM_ROLE
-            if self._has_output or not (is_about_form and self._tools.has_calls):
+            if self._has_output or self._in_words or not (is_about_form and self._tools.has_calls):
                 raise
         return await self._relay(provider, self._tools.request_in_words())
 

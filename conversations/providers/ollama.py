@@ -34,6 +34,8 @@ DEFAULT_WINDOW = 8192
 
 
 class OllamaProvider(Provider):
+    can_forbid_calls = False
+
     def __init__(self, address: Address) -> None:
         super().__init__(address)
         self._client = httpx.AsyncClient(
@@ -58,8 +60,7 @@ class OllamaProvider(Provider):
             "truncate": False,
             "shift": False,
         }
-        # Ollama has no `tool_choice`.
-        if request.tools and request.may_call:
+        if request.tools:
             body["tools"] = [functions.described(tool) for tool in request.tools]
         part: dict[str, Any] = {}
         collector = functions.CallCollector()
