@@ -15,6 +15,7 @@ def used_engine(tmp_path_factory, sqlite_template):
         engine.copy_from(sqlite_template)
         owner = engine.start(PIPPA_CONTEXT_TOKENS=2048).owner
         deleted = use_every_feature(engine, owner)
+        owner.call("GET", "/api/push-key")
         seen, device = conversations_of(owner), owner.call("GET", "/api/devices/self")
         engine.pippa("backup", "backup.zip")
         engine.stop()
