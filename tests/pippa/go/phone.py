@@ -137,6 +137,8 @@ class Phone:
 
     def ask(self, text):
         self.send(text)
+        # Until then, the last turn on the screen may be the one before.
+        self.until(lambda: all(item["text"] != text for item in self.stored()))
         self.wait_for_answers()
 
     def wait_for_answers(self):
