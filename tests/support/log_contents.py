@@ -49,9 +49,7 @@ def _whole(turn):
             model_to_dict(reply, exclude=["id", "turn", "leased_until", "activity", "activity_detail"])
             for reply in turn.replies.order_by("attempt")
         ],
-        "steps": [
-            model_to_dict(step, exclude=["id", "turn", "message"]) for step in turn.steps.defer(None)
-        ],
+        "steps": [model_to_dict(step, exclude=["id", "turn", "message"]) for step in turn.steps.defer(None)],
         "attachments": [(each.public_id, each.content_type, each.sha256) for each in turn.attachments],
         "files": attached_files(turn),
     }
