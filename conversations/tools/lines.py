@@ -9,12 +9,13 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from conversations.models import Step
+from pippa.base import hidden_characters
 from pippa.base.text import one_line
 
 LONGEST_SUBJECT = 80
 
 
-def _host(url: str) -> str:
+def host(url: str) -> str:
     with suppress(ValueError):
         return (urlsplit(url).hostname or url).removeprefix("www.")
     return url
@@ -37,7 +38,7 @@ _WORDINGS = {
     "remember": Wording(_("Making a note"), _("Made a note")),
     "forget": Wording(_("Forgetting something"), _("Forgot something")),
     "web_search": Wording(_("Searching for “%(subject)s”"), _("Searched for “%(subject)s”"), "query"),
-    "read_page": Wording(_("Reading %(subject)s"), _("Read %(subject)s"), "url", _host),
+    "read_page": Wording(_("Reading %(subject)s"), _("Read %(subject)s"), "url", host),
     "set_reminder": Wording(_("Setting a reminder"), _("Set a reminder for you")),
     "list_reminders": Wording(_("Checking your reminders"), _("Checked your reminders")),
     "cancel_reminder": Wording(_("Cancelling a reminder"), _("Cancelled a reminder")),
@@ -63,6 +64,10 @@ _REASONS: dict[str, StrOrPromise] = {
     Step.Reason.STOPPED: _("You stopped me before this finished."),
     Step.Reason.INTERRUPTED: _("I was interrupted before this finished."),
 }
+_WHY_THE_TOOL_ASKS: dict[str, StrOrPromise] = {
+    "read_page": _("This address didn't come from you, a search or a page, and the site will see all of it."),
+    **dict.fromkeys(("remember", "forget"), _("I'm not sure that this came from you, so I'm checking.")),
+}
 
 
 def line(step: Step) -> str:
@@ -73,7 +78,7 @@ def line(step: Step) -> str:
         subject = wording.shorten(given)
     else:
         wording, subject = _ANY_TOOL if wording.argument else wording, step.tool.replace("__", ": ", 1)
-    values = {"subject": one_line(subject, LONGEST_SUBJECT)}
+    values = {"subject": hidden_characters.escaped(one_line(subject, LONGEST_SUBJECT))}
     if step.status == Step.Status.DONE:
         return str(wording.done) % values
     return str(_STATUSES[step.status]) % {"doing": str(wording.doing) % values}
@@ -81,6 +86,8 @@ def line(step: Step) -> str:
 
 def explanation(step: Step) -> str:
     """Say why a step awaits consent, or why it has no result."""
+    if step.reason == Step.Reason.TOOL_ASKS and step.tool in _WHY_THE_TOOL_ASKS:
+        return str(_WHY_THE_TOOL_ASKS[step.tool])
     return str(_REASONS.get(step.reason, ""))
 
 
@@ -93,3 +100,11 @@ def activity(steps: Sequence[Step]) -> str:
             "request": line(waiting[0])
         }
     return ""
+
+
+def activity_beside(steps: Sequence[Step]) -> str:
+    """Return her sentence for a screen that draws the steps, where `activity` would repeat one."""
+    statuses = {step.status for step in steps}
+    if Step.Status.RUNNING in statuses:
+        return str(_("I'm on it."))
+    return str(_("I'm waiting for your answer.")) if Step.Status.AWAITING_APPROVAL in statuses else ""

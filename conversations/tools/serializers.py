@@ -34,7 +34,7 @@ class StepSerializer(serializers.ModelSerializer[Step]):
         model = Step
         fields = read_only_fields = (
             *("id", "tool", "arguments", "arguments_text", "status", "line", "explanation"),
-            *("result", "result_is_shortened", "sources", "pictures"),
+            *("result", "result_is_shortened", "sources", "pictures", "outside"),
         )
 
     def to_representation(self, step: Step) -> dict[str, Any]:
