@@ -92,6 +92,13 @@ def steps(of: Turn, attempt: int | None = None) -> list[Step]:
     return [step for step in every if step.attempt == shown or (step.attempt > shown and step.changes)]
 
 
+def consent_requests(account: Account) -> QuerySet[Step]:
+    """Return the account's steps that await consent, oldest first."""
+    unfinished = account.turns.filter(status__in=Turn.UNFINISHED, conversation__state=Conversation.State.OPEN)
+    waiting = Step.objects.filter(turn__in=unfinished, status=Step.Status.AWAITING_APPROVAL)
+    return waiting.select_related("turn__conversation").order_by("pk")
+
+
 def attachment(account: Account, public_id: UUID) -> Attachment:
     found = account.attachments.filter(public_id=public_id).defer("text").first()
     if found is None:
@@ -105,7 +112,7 @@ def for_display(turns: QuerySet[Turn]) -> QuerySet[Turn]:
     )
 
 
-def _with_steps(turns: list[Turn]) -> list[Turn]:
+def with_steps(turns: list[Turn]) -> list[Turn]:
     prefetch_related_objects([turn for turn in turns if turn.step_count], "steps")
     return turns
 
@@ -119,9 +126,9 @@ def window(
         turns = turns.filter(seq__lt=before)
     if after is not None:
         found = list(turns.filter(seq__gt=after).order_by("seq")[: limit + 1])
-        return Window(_with_steps(found[:limit]), len(found) > limit)
+        return Window(with_steps(found[:limit]), len(found) > limit)
     found = list(turns.order_by("-seq")[: limit + 1])
-    return Window(_with_steps(found[:limit][::-1]), len(found) > limit)
+    return Window(with_steps(found[:limit][::-1]), len(found) > limit)
 
 
 def conversations(

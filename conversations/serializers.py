@@ -156,6 +156,7 @@ class AttemptSerializer(serializers.ModelSerializer[Reply]):
     answer_html = serializers.SerializerMethodField()
     error = serializers.SerializerMethodField()
     steps = serializers.SerializerMethodField()
+    sources = serializers.SerializerMethodField()
 
     class Meta:
         model = Reply
@@ -168,7 +169,12 @@ class AttemptSerializer(serializers.ModelSerializer[Reply]):
             "reasoning",
             "error",
             "steps",
+            "sources",
         )
+
+    @extend_schema_field(SourceSerializer(many=True))
+    def get_sources(self, reply: Reply) -> list[dict[str, str]]:
+        return sources_of(reading.steps(reply.turn, reply.attempt))
 
     @extend_schema_field(StepSerializer(many=True))
     def get_steps(self, reply: Reply) -> list[Any]:

@@ -22,7 +22,8 @@ LAST_EVENT_ID = OpenApiParameter("Last-Event-ID", location="header", description
 TURN_EVENTS = """\
 An event's id names the attempt and the offset in its text. A finished turn replays its text and ends.
 
-* `activity` `{"sentence"}`: what Pippa is doing, in the reader's language.
+* `activity` `{"sentence"}`: what Pippa is doing, in the reader's language. While a step runs or waits,
+  `beside_steps` is the sentence for a client that draws the steps.
 * `delta` `{"text"}`: more of the answer, already stored.
 * `step`: a step, as in the turn's `steps`, when it is new or has changed. A new stream sends them all.
 * `restart` `{}`: a new attempt began, so drop the text and the steps so far.

@@ -4,6 +4,7 @@ from django.urls import path
 
 from conversations.api import (
     attachments,
+    consent_requests,
     context,
     conversations,
     events,
@@ -30,6 +31,7 @@ urlpatterns = [
     path("turns/<id:request_id>/titles", conversations.GivenTitles.as_view()),
     path("turns/<id:request_id>/context", context.TurnContext.as_view()),
     path("turns/<id:request_id>/events", events.TurnEvents.as_view()),
+    path("consent-requests", consent_requests.ConsentRequests.as_view()),
     path("turns/<id:request_id>/steps/<id:step_id>", steps.OneStep.as_view()),
     path(
         "turns/<id:request_id>/steps/<id:step_id>/pictures/<int:number>",

@@ -13,6 +13,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from conversations.models.log import Turn
+from pippa.base import hidden_characters
 from pippa.base.text import storable
 
 LONGEST_TOOL_NAME = 200
@@ -21,7 +22,6 @@ MOST_PICTURES = 4
 DEEPEST_ARGUMENTS = 32
 PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f\ud800-\udfff]{1,2000}", re.IGNORECASE)
-_HIDDEN = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
 
 
 def is_source(source: dict[str, str]) -> bool:
@@ -144,4 +144,4 @@ class Step(models.Model):
         """Write the arguments for reading, with escapes for characters that would hide or reorder text."""
         parsed = self.parsed_arguments
         text = json.dumps(parsed, ensure_ascii=False, indent=indent) if parsed else self.arguments
-        return _HIDDEN.sub(lambda found: json.dumps(found[0])[1:-1], text)
+        return hidden_characters.escaped(text)

@@ -85,7 +85,8 @@ class TurnFollower:
         events += [Event("step", step) for step in changed]
         if sentence and sentence != self._sentence:
             self._sentence = sentence
-            events.append(Event("activity", {"sentence": sentence}))
+            beside = {"beside_steps": words} if (words := lines.activity_beside(steps)) else {}
+            events.append(Event("activity", {"sentence": sentence, **beside}))
         if more := text[self._offset :]:
             data = {"text": more}
             if self._html:

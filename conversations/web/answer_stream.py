@@ -41,6 +41,7 @@ class AnswersFollower:
 
 
 def _labelled(event: Event, request_id: UUID) -> Event:
-    # The page draws from HTML alone, and fetches a finished turn as a fragment.
-    data = {} if event.name == "done" else {key: value for key, value in event.data.items() if key != "text"}
+    # The page draws from HTML alone, and fetches steps and a finished turn as a fragment.
+    fetched = event.name in ("done", "step")
+    data = {} if fetched else {key: value for key, value in event.data.items() if key != "text"}
     return Event(event.name, {**data, "turn": request_id})

@@ -11,6 +11,7 @@ from conversations.memory import inspection
 from conversations.recall.search import results
 from conversations.web.access import cleaned, desktop_view
 from conversations.web.context_chart import Bar
+from conversations.web.steps import ShownSteps
 from pippa.accounts.models import Account
 from pippa.base.text import storable
 
@@ -39,5 +40,12 @@ def search_page(request: HttpRequest, account: Account) -> HttpResponse:
 @desktop_view("GET")
 def saw(request: HttpRequest, account: Account, request_id: UUID) -> HttpResponse:
     turn = reading.turn(account, request_id)
-    context = inspection.for_turn(turn, cleaned(AttemptForm, request.GET)["attempt"])
-    return render(request, "recall/saw.html", {"seen": context, "bar": Bar(context)})
+    attempt = cleaned(AttemptForm, request.GET)["attempt"]
+    seen = inspection.for_turn(turn, attempt)
+    context = {
+        "seen": seen,
+        "bar": Bar(seen),
+        "turn": turn,
+        "steps": ShownSteps(reading.steps(turn, attempt)),
+    }
+    return render(request, "recall/saw.html", context)

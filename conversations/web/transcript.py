@@ -13,6 +13,7 @@ from conversations.attachments import extract_job
 from conversations.facts import listing
 from conversations.models import Attachment, Conversation, Fact, Reply, Turn
 from conversations.serializers import failure_of, notices_of
+from conversations.web.steps import ShownSteps
 
 STRETCH_TURNS = 12
 STRETCH_BYTES = 32_000
@@ -64,6 +65,11 @@ class ShownTurn:
     def notices(self) -> list[str]:
         return notices_of(self.turn) if self.is_current else []
 
+    @cached_property
+    def steps(self) -> ShownSteps:
+        earlier = self.reply.attempt if self.reply and not self.is_current else None
+        return ShownSteps(reading.steps(self.turn, earlier))
+
     @property
     def noted(self) -> list[Fact]:
         return listing.noted(self.turn)
@@ -94,7 +100,7 @@ def changed(of: Conversation, *, since: int, first: int, last: int | None) -> li
     """Return the turns from `first` to `last` (or the end) that are unfinished or changed after `since`."""
     in_view = of.turns.filter(seq__gte=first, seq__lte=last or first + MOST_CHANGES)
     missed = in_view.filter(Q(revision__gt=since) | Q(status__in=Turn.UNFINISHED))
-    return _shown(list(reading.for_display(missed).order_by("seq")[: MOST_CHANGES + 1]))
+    return _shown(reading.with_steps(list(reading.for_display(missed).order_by("seq")[: MOST_CHANGES + 1])))
 
 
 def with_attempt(turn: Turn, attempt: int) -> ShownTurn:
@@ -114,6 +120,7 @@ def _within_budget(turns: Iterable[Turn]) -> list[Turn]:
     kept, size = list[Turn](), 0
     for turn in turns:
         size += len((turn.text + turn.answer).encode())
+        size += sum(len(step.arguments) + len(step.result) for step in reading.steps(turn))
         if kept and size > STRETCH_BYTES:
             break
         kept.append(turn)

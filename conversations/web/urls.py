@@ -1,7 +1,7 @@
 from django.urls import path
 
 import pippa.base.api.parsing  # noqa: F401  Registers the `id` converter.
-from conversations.web import actions, memory, pages, recall, reminders
+from conversations.web import actions, memory, pages, recall, reminders, steps
 
 urlpatterns = [
     path("search/", recall.search_page, name="search"),
@@ -25,6 +25,7 @@ urlpatterns = [
     path("c/<id:conversation_id>/update", actions.update, name="conversation-update"),
     path("c/<id:conversation_id>/delete", actions.delete, name="conversation-delete"),
     path("t/<id:request_id>/attempt", pages.attempt, name="turn-attempt"),
+    path("t/<id:request_id>/steps/<id:step_id>", steps.result, name="step-result"),
     path("t/<id:request_id>/retry", actions.retry, name="turn-retry"),
     path("t/<id:request_id>/pin", actions.pin, name="turn-pin"),
     path("t/<id:request_id>/erase", actions.erase, name="turn-erase"),

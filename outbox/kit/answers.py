@@ -22,7 +22,7 @@ class Event:
 
 
 def follow(engine: Engine, request_id: str, *, patience: float = PATIENCE_SECONDS) -> Iterator[Event]:
-    """Yield `activity`, `delta`, `restart` and last `done`. Fail after `patience` seconds of silence."""
+    """Yield `activity`, `delta`, `step`, `restart` and last `done`. Fail after `patience` silent seconds."""
     after, heard_at = "", time.monotonic()
     while True:
         try:
@@ -34,6 +34,8 @@ def follow(engine: Engine, request_id: str, *, patience: float = PATIENCE_SECOND
                         continue
                     after = event.id or after
                     yield event
+                    # The time that the caller took, as to ask for consent, is not the engine's silence.
+                    heard_at = time.monotonic()
                     if event.name == "done":
                         return
             raise Failure("The answer broke off.")

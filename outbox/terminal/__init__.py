@@ -11,9 +11,13 @@ outbox = typer.Typer(help="The messages that this terminal has not yet delivered
 commands.add_typer(outbox, name="outbox")
 facts = typer.Typer(help="What Pippa knows about you. Needs the engine.", no_args_is_help=True)
 commands.add_typer(facts, name="facts")
+consent = typer.Typer(help="What Pippa is asking to do. Needs the engine.", no_args_is_help=True)
+commands.add_typer(consent, name="consent")
 
 Text = Annotated[str | None, typer.Argument(help="The message. Without it, standard input is read.")]
 MessageId = Annotated[str, typer.Argument(metavar="ID", help="Its request id, or the beginning of it.")]
+StepId = Annotated[str, typer.Argument(metavar="ID", help="The request's id, or the beginning of it.")]
+NoWait = Annotated[bool, typer.Option("--no-wait", help="Do not wait for the rest of her answer.")]
 
 
 @commands.command()
@@ -152,3 +156,27 @@ def forget(
     from outbox.terminal import memory
 
     memory.forget(fact)
+
+
+@consent.command("list")
+def list_requests(as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False) -> None:
+    """List the requests that wait, from every surface."""
+    from outbox.terminal import consent_requests
+
+    consent_requests.show(as_json=as_json)
+
+
+@consent.command()
+def allow(request: StepId, no_wait: NoWait = False) -> None:
+    """Allow a request, and print her answer."""
+    from outbox.terminal import consent_requests
+
+    consent_requests.answer(request, approved=True, wait=not no_wait)
+
+
+@consent.command()
+def decline(request: StepId, no_wait: NoWait = False) -> None:
+    """Decline a request, and print her answer."""
+    from outbox.terminal import consent_requests
+
+    consent_requests.answer(request, approved=False, wait=not no_wait)

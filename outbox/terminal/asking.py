@@ -4,12 +4,13 @@ import sys
 from pathlib import Path
 from uuid import UUID
 
-from outbox.kit import Drained, Engine, Failure, Item, Outcome, State, drain_in_turn, follow
+from outbox.kit import Drained, Failure, Item, Outcome, State, drain_in_turn
 from outbox.kit.engine import Json
 from outbox.kit.errors import Invalid, TooLarge
 from outbox.kit.item import TEXT_BYTES
 from outbox.terminal import device
 from outbox.terminal.output import Exit, leave, news, say, sealed
+from outbox.terminal.steps import Unanswered, follow_answer, say_sources
 from outbox.terminal.waiting import WaitingLine
 
 MOST_INPUT_BYTES = 4 * TEXT_BYTES
@@ -42,12 +43,11 @@ def ask(
             with WaitingLine() as line:
                 drained = drain_in_turn(store, engine)
                 arrived = _has_arrived(item, drained)
-                ending = _follow(engine, item, line) if arrived and wait else None
+                ending = follow_answer(engine, item.request_id, line) if arrived and wait else None
         except KeyboardInterrupt:
             say(f"Your message is kept. To see its answer, ask again with --request-id {item.request_id}")
             raise
-    if isinstance(ending, dict) and ending["answer"] and not line.drawn:
-        print(ending["answer"], flush=True)
+    print_answer(ending, line)
     for sentence in news(drained):
         say(sentence)
     if conversation is None and sys.stderr.isatty():
@@ -57,7 +57,7 @@ def ask(
     if isinstance(ending, dict):
         _say_what_was_not_read(ending["attachments"])
     if ending is not None:
-        leave(*_how_it_ended(item, ending))
+        leave(*how_it_ended(item.request_id, ending))
 
 
 def standard_input() -> str:
@@ -94,13 +94,11 @@ def _has_arrived(item: Item, drained: Drained) -> bool:
     return not drained.status.find(item.request_id)
 
 
-def _follow(engine: Engine, item: Item, line: WaitingLine) -> Json | Failure:
-    try:
-        for event in follow(engine, item.request_id):
-            line.show(event)
-    except Failure as failure:
-        return failure
-    return event.data
+def print_answer(ending: Json | Unanswered | Failure | None, line: WaitingLine) -> None:
+    if isinstance(ending, dict):
+        if ending["answer"] and not line.drawn:
+            print(ending["answer"], flush=True)
+        say_sources(ending)
 
 
 def _why_it_is_kept(item: Item, drained: Drained) -> tuple[Exit, str]:
@@ -116,13 +114,15 @@ def _why_it_is_kept(item: Item, drained: Drained) -> tuple[Exit, str]:
     )
 
 
-def _how_it_ended(item: Item, ending: Json | Failure) -> tuple[Exit, str]:
+def how_it_ended(request_id: str, ending: Json | Unanswered | Failure) -> tuple[Exit, str]:
+    if isinstance(ending, Unanswered):
+        return Exit.NEEDS_CONSENT, str(ending)
     if isinstance(ending, Failure):
         if ending.status in (401, 410):
             return Exit.REFUSED, str(ending)
         return Exit.OUT_OF_REACH, (
             f"Pippa has your message, but her answer did not come through. {ending}\n"
-            f"To see it, ask again with --request-id {item.request_id}"
+            f"To see it, ask again with --request-id {request_id}"
         )
     if ending["error"]:
         return Exit.REFUSED, ending["error"]["message"]

@@ -22,6 +22,7 @@ class Exit(IntEnum):
     REFUSED = 1
     WRONG_CALL = 2
     OUT_OF_REACH = 75
+    NEEDS_CONSENT = 77
 
 
 def printable(text: str) -> str:

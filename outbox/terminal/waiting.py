@@ -2,6 +2,8 @@
 
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from rich.console import Console, Group
@@ -9,7 +11,7 @@ from rich.live import Live
 from rich.text import Text
 
 from outbox.kit.answers import Event
-from outbox.terminal.output import printable
+from outbox.terminal.output import printable, say
 
 SLOW_SECONDS = 3
 FRAME_SECONDS = 0.35
@@ -61,6 +63,25 @@ class WaitingLine:
             case "restart":
                 self._open_line = ""
                 self._console.print("Let me start that again.", style="dim")
+
+    def note(self, sentence: str) -> None:
+        """Put a quiet line after the text so far, or on standard error if the answer goes to a pipe."""
+        if not self.drawn:
+            say(sentence)
+            return
+        if written := self._open_line:
+            self._open_line = ""
+            self._print(written)
+        self._console.print(Text(printable(sentence), "dim"), soft_wrap=True)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Leave the terminal to a prompt."""
+        self.__exit__()
+        try:
+            yield
+        finally:
+            self.__enter__()
 
     def _print(self, text: str) -> None:
         self._console.print(Text(text), soft_wrap=True)

@@ -37,7 +37,7 @@ export class Conversation {
     /** Empty until the first message has been stored. */
     this.id = root.dataset.id ?? "";
     this.model = root.dataset.model ?? "";
-    this.transcript = new Transcript(root, { onDone: () => this.sync(), onScroll: () => this.#offerLatest() });
+    this.transcript = new Transcript(root, { onStale: () => this.sync(), onScroll: () => this.#offerLatest() });
     this.#edges = new IntersectionObserver(
       (entries) => entries.forEach(({ target, isIntersecting }) => isIntersecting && this.#extend(target)),
       { root: find(".scroller", root), rootMargin: "600px" },
@@ -125,6 +125,8 @@ export class Conversation {
 
   async #askAfterSilentAnswers() {
     const [turn, began] = [this.underWay, Date.now()];
+    // A request for consent can be silent for a day, and the pulse notices its answer.
+    if (turn?.awaitsConsent) return;
     if (!turn || document.hidden || isLost() || began < Math.max(turn.heardAt + SILENCE_MS, this.#restUntil)) return;
     this.#restUntil = Infinity;
     this.sync();

@@ -43,7 +43,7 @@ class Stream {
 }
 
 const changes = new Stream(() => "/api/events", ["ready", "conversation", "turn", "reload"], tell);
-const answers = new Stream(answersAddress, ["activity", "delta", "restart", "done"], (name, data) => {
+const answers = new Stream(answersAddress, ["activity", "delta", "step", "restart", "done"], (name, data) => {
   for (const [port, turns] of tabs) {
     if (turns.has(data.turn)) port.postMessage({ name, data });
     if (name === "done") turns.delete(data.turn);

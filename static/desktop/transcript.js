@@ -12,17 +12,17 @@ export class Transcript {
   turns = [];
   #log;
   #scroller;
-  #onDone;
+  #onStale;
 
   /**
    * @param {HTMLElement} root
-   * @param {{onDone: () => void, onScroll: () => void}} handlers
+   * @param {{onStale: () => void, onScroll: () => void}} handlers
    */
-  constructor(root, { onDone, onScroll }) {
+  constructor(root, { onStale, onScroll }) {
     this.#log = find("[role=log]", root);
     this.#scroller = find(".scroller", root);
-    this.#onDone = onDone;
-    this.turns = findAll(".turn", root).map((element) => new Turn(element, onDone));
+    this.#onStale = onStale;
+    this.turns = findAll(".turn", root).map((element) => new Turn(element, onStale));
     this.follower = new ScrollFollower(this.#scroller, find(".column", root), onScroll);
   }
 
@@ -48,7 +48,7 @@ export class Transcript {
   showUnsent(messages, busy) {
     this.#remove(this.turns.filter((turn) => turn.unsent && !messages.some(({ requestId }) => requestId === turn.id)));
     for (const message of messages) {
-      if (!this.find(message.requestId)) this.turns.push(new Turn(Turn.pendingElement(message), this.#onDone));
+      if (!this.find(message.requestId)) this.turns.push(new Turn(Turn.pendingElement(message), this.#onStale));
       if (message.failed) this.find(message.requestId)?.markFailed(busy);
     }
     this.#arrange();
@@ -65,7 +65,7 @@ export class Transcript {
       for (const element of findAll(".turn", fragment)) {
         const held = this.find(element.id.replace("turn-", ""));
         if (held) held.update(element);
-        else this.turns.push(new Turn(document.adoptNode(element), this.#onDone));
+        else this.turns.push(new Turn(document.adoptNode(element), this.#onStale));
       }
       this.#arrange();
       this.#trim();

@@ -7,6 +7,7 @@ import { morph, morphChildren } from "../shared/morph.js";
 import { WaitingLine } from "../shared/waiting.js";
 import { find, findAll, stamp } from "./dom.js";
 import { follow, unfollow } from "./live.js";
+import { updateSteps } from "./steps.js";
 
 /** One turn's element, the same one from Send to the last word. */
 export class Turn {
@@ -17,16 +18,16 @@ export class Turn {
   /** @type {MarkdownView | null} Set while the stream, and not the engine's fragments, draws the answer. */
   #streamed = null;
   #following = false;
-  #onDone;
+  #onStale;
 
   /**
    * @param {HTMLElement} element
-   * @param {() => void} onDone
+   * @param {() => void} onStale Called when the engine has a newer drawing of it.
    */
-  constructor(element, onDone) {
+  constructor(element, onStale) {
     this.element = element;
     this.id = element.id.replace("turn-", "");
-    this.#onDone = onDone;
+    this.#onStale = onStale;
     dress(element);
     this.#keepWaiting();
   }
@@ -66,6 +67,10 @@ export class Turn {
     return ["sending", "pending", "answering"].includes(this.element.dataset.status ?? "");
   }
 
+  get awaitsConsent() {
+    return Boolean(this.element.querySelector(".consent"));
+  }
+
   /** The engine has it. Its fragment will follow, but the answer need not wait for that. */
   acknowledge() {
     if (!this.unsent) return;
@@ -95,6 +100,7 @@ export class Turn {
     dress(stored);
     const pair = (/** @type {string} */ part) => [find(part, this.element), find(part, stored)];
     for (const [part, wanted] of [".question", ".ending"].map(pair)) morph(part, wanted);
+    updateSteps(this.element, stored);
     this.#updateReasoning(find(".reasoning", stored));
     this.#keepWaiting();
     if (!this.#streamed) morphChildren(this.#answer, [...find(".answer > .prose", stored).childNodes]);
@@ -131,7 +137,7 @@ export class Turn {
     if (!this.#waiting) {
       const sentence = status === "sending" ? gettext("I'm listening.") : gettext("I'm thinking about that.");
       this.#waiting = new WaitingLine(sentence, Date.now() - Number(waited ?? 0) * 1000);
-      this.#answer.after(this.#waiting.element);
+      find(".ending", this.element).before(this.#waiting.element);
     }
     if (status !== "sending" && !this.#following) {
       this.#following = true;
@@ -151,7 +157,8 @@ export class Turn {
    */
   #hear(name, data) {
     this.heardAt = Date.now();
-    if (name === "activity") this.#waiting?.say(data.sentence);
+    if (name === "activity") this.#waiting?.say(data.beside_steps ?? data.sentence);
+    if (name === "step") this.#onStale();
     if (name === "restart") new MarkdownView(this.#answer).show("");
     if (name === "delta") {
       // Joining a stream that another tab opened, there is nothing to add to until it starts over.
@@ -160,7 +167,7 @@ export class Turn {
     }
     if (name === "done") {
       this.#following = false;
-      this.#onDone();
+      this.#onStale();
     }
   }
 }

@@ -8,7 +8,7 @@ import { isListed } from "./conversation-list.js";
 
 export const WINDOW_TURNS = 60;
 const SETTLE_MS = 1500;
-const ERASED = { text: "", answer: "", answer_html: "", reasoning: "", attachments: [], facts: [], pinned: false };
+const ERASED = { text: "", answer: "", answer_html: "", reasoning: "", attachments: [], facts: [], steps: [], sources: [], notices: [], pinned: false };
 
 export class Conversation {
   /** @type {Turn[]} */

@@ -1,6 +1,6 @@
 // The phone's storage outside the outbox: the pairing, drafts, and a bounded copy of the log to show offline.
 
-/** @import { Pairing, Turn } from "./types.js" */
+/** @import { Pairing, Step, Turn } from "./types.js" */
 import { Database, result } from "./outbox/database.js";
 
 export const CACHED_TURNS = 20;
@@ -64,8 +64,7 @@ export class OfflineCache {
       .transact("readwrite", async ({ copies }) => {
         const key = (/** @type {string} */ name) => [this.owner, name];
         const turns = change((await result(copies.get(key(id)))) ?? []).slice(-CACHED_TURNS);
-        // A fact can be forgotten, or a reminder ended, while the phone is away, so their words are never stored.
-        copies.put(turns.map(({ facts, reminders, ...turn }) => turn), key(id));
+        copies.put(turns.map(toStore), key(id));
         const used = [...new Set([id, ...((await result(copies.get(key("used")))) ?? [])])];
         for (const unused of used.splice(CACHED_CONVERSATIONS)) copies.delete(key(unused));
         copies.put(used, key("used"));
@@ -96,6 +95,11 @@ export class OfflineCache {
     await database.transact("readwrite", ({ copies }) => copies.clear());
   }
 }
+
+// A fact can be forgotten, or a reminder ended, while the phone is away. Her own tools' steps quote both.
+const toStore = (/** @type {Turn} */ { facts, reminders, steps, ...turn }) => ({ ...turn, steps: steps?.map(stepToStore) });
+const stepToStore = (/** @type {Step} */ { id, tool, status, line, explanation, ...rest }) =>
+  ({ id, tool, status, line, explanation, ...(rest.outside && rest) });
 
 /** @param {{status: string}} turn */
 export const isUnfinished = ({ status }) => status === "pending" || status === "answering";

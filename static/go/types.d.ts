@@ -48,6 +48,25 @@ export interface Problem {
 
 export type Remedy = "retry" | "edit" | "send_as_new" | "discard";
 
+export interface Source {
+  title: string;
+  url: string;
+}
+
+export interface Step {
+  id: string;
+  tool: string;
+  status: "awaiting_approval" | "running" | "done" | "failed" | "declined" | "unknown";
+  line: string;
+  explanation: string;
+  /** It used the web or a server. A stored copy of any other step has none of the fields from here on. */
+  outside?: boolean;
+  arguments_text?: string;
+  result?: string;
+  result_is_shortened?: boolean;
+  pictures?: string[];
+}
+
 export interface Attempt {
   attempt: number;
   status: "pending" | "answering" | "answered" | "failed" | "cancelled" | "erased";
@@ -56,6 +75,9 @@ export interface Attempt {
   reasoning: string;
   model: string;
   error: Problem | null;
+  /** A copy stored by an earlier release has neither. */
+  steps?: Step[];
+  sources?: Source[];
 }
 
 export interface Turn extends Attempt {
@@ -169,6 +191,7 @@ export interface Context {
   turn_count: number;
   yielded: string[];
   parts: Part[];
+  tools?: { names: string[]; tokens: number; step_tokens: number } | null;
   /** What stood in for each long file. */
   documents?: { seq: number; name: string; tokens: number; text: string | null }[];
 }

@@ -23,6 +23,13 @@ export class ScrollFollower {
     scroller.addEventListener("wheel", ({ deltaY }) => deltaY < 0 && scroller.scrollTop > 0 && this.release(), {
       passive: true,
     });
+    // What the reader opens must grow downwards, and not push the line that they pressed out of view.
+    scroller.addEventListener("click", ({ target }) => {
+      if (scroller.scrollTop > 0 && target instanceof Element && target.closest(":not([open]) > summary")) this.release();
+    });
+    const followAgain = (/** @type {Event} */ { target }) =>
+      target instanceof HTMLDetailsElement && !target.open && this.#left < NEAR_THE_END && this.toEnd();
+    scroller.addEventListener("toggle", followAgain, { capture: true });
     this.#resizes.observe(scroller);
     this.#resizes.observe(content);
   }
@@ -42,9 +49,13 @@ export class ScrollFollower {
     this.#resizes.disconnect();
   }
 
-  #scrolled() {
+  get #left() {
     const { scrollTop, scrollHeight, clientHeight } = this.#scroller;
-    const left = scrollHeight - clientHeight - scrollTop;
+    return scrollHeight - clientHeight - scrollTop;
+  }
+
+  #scrolled() {
+    const [{ scrollTop }, left] = [this.#scroller, this.#left];
     // Content that shrinks also moves the top up, but leaves the reader at the end.
     if (scrollTop < this.#lastTop && left > 2) this.#set(false);
     else if (scrollTop > this.#lastTop && left < NEAR_THE_END) this.#set(true);

@@ -38,7 +38,7 @@ class Terminal:
 
     @contextmanager
     def on_screen(self, *arguments):
-        """The process, and a function that gives all that it has drawn so far."""
+        """The process, and a function that gives all that it has drawn so far. `type` is its keyboard."""
         ours, theirs = pty.openpty()
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
@@ -55,6 +55,7 @@ class Terminal:
                     drawn.extend(more)
             return drawn.decode(errors="replace")
 
+        self.type = lambda keys: os.write(ours, keys.encode())
         try:
             yield process, screen
         finally:

@@ -6,6 +6,7 @@ import { make } from "../views/dom.js";
 import { titleOf } from "../views/headings.js";
 import { excerpt } from "./excerpt.js";
 import { Sheet, facts } from "./sheet.js";
+import { stepList } from "./steps.js";
 
 const EXCERPT_CHARACTERS = 240;
 
@@ -25,6 +26,7 @@ const YIELDED = /** @type {Record<string, string>} */ ({
   said: gettext("There was room for fewer of your own earlier messages than usual."),
   recall: gettext("There was no room for all that I could have recalled."),
   tail: gettext("There was room for fewer of the latest turns than usual."),
+  tools: gettext("There was no room to offer every tool."),
   pins: gettext("There was no room for the oldest pins."),
   instructions: gettext("There was room for only the first part of your standing instructions."),
 });
@@ -53,10 +55,24 @@ export async function openSaw(turn) {
       : [make("p", {}, gettext("This was the first question, so nothing came before it."))]),
     facts(legend),
     ...Object.entries(YIELDED).map(([what, text]) => context.yielded.includes(what) && make("p", "aside", text)),
+    ...toolsAndSteps(context, turn),
     ...groups.reverse().flatMap(({ kind, name, parts }) => (kind === "verbatim" ? [] : [make("h3", {}, name), list(parts)])),
     Boolean(context.documents?.length) && make("h3", {}, gettext("Long documents")),
     ...(context.documents ?? []).map((file) => folded(interpolate(gettext("In place of %s"), [file.name]), file)),
   ]);
+}
+
+/** @type {(context: Context, turn: Turn) => (Element | false)[]} */
+function toolsAndSteps({ tools }, turn) {
+  const { names = [], tokens = 0, step_tokens = 0 } = tools ?? {};
+  const counts = { number: names.length, tokens: number(tokens) };
+  const offered = interpolate(gettext("Offered: %(number)s, described in %(tokens)s tokens"), counts, true);
+  const taken = interpolate(gettext("The calls and their results took %(tokens)s tokens."), { tokens: number(step_tokens) }, true);
+  const steps = turn.steps ?? [];
+  return [
+    ...(names.length ? [make("h3", {}, gettext("Tools")), folded(offered, { text: names.join(", ") })] : []),
+    ...(steps.length ? [make("h3", {}, gettext("Steps")), step_tokens > 0 && make("p", "aside", taken), stepList(steps, turn)] : []),
+  ];
 }
 
 /** @type {(parts: Part[], turnCount: number) => Element[]} */

@@ -13,7 +13,7 @@ await Promise.all([
 ]);
 
 /** @param {HTMLElement} element */
-function load(element) {
+export function load(element) {
   return new Promise((resolve) => {
     element.onload = element.onerror = resolve;
     document.head.append(element);

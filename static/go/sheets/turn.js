@@ -13,6 +13,7 @@ import { button, toast } from "../views/toast.js";
 import { askToErase } from "./erase.js";
 import { openSaw } from "./saw.js";
 import { Sheet, ask, menu } from "./sheet.js";
+import { sourceList, stepList } from "./steps.js";
 
 /** @type {(conversation: Conversation, turn: Turn) => void} */
 export function openTurn(conversation, turn) {
@@ -63,7 +64,7 @@ async function fetchFile({ id, name, content_type }) {
 async function openAttempts(turn) {
   /** @type {{results: Attempt[]}} */
   const { results } = await engine.call("GET", `turns/${turn.request_id}/attempts`);
-  const sections = results.map(({ answer, answer_html, model, error }, index) => {
+  const sections = results.map(({ answer, answer_html, model, error, steps = [], sources = [] }, index) => {
     const prose = make("div", "prose");
     new MarkdownView(prose).show(answer_html);
     const name = interpolate(gettext("Attempt %s"), [index + 1]);
@@ -72,7 +73,9 @@ async function openAttempts(turn) {
       "section",
       "attempt",
       make("h3", {}, [name, modelName(model)].filter(Boolean).join(" · ")),
+      stepList(steps, turn),
       prose,
+      sourceList(sources),
       error && make("p", "aside", error.message),
       answer && make("p", {}, button(gettext("Copy"), copy)),
     );

@@ -40,6 +40,8 @@ export class TurnView {
   #entry = { key: "" };
   #activity = "";
   #streaming = false;
+  /** @type {Promise<import("../sheets/steps.js").StepsView> | undefined} */
+  #steps;
 
   /** @param {Conversation} conversation */
   constructor(conversation) {
@@ -52,6 +54,7 @@ export class TurnView {
     const { text, attachments } = /** @type {Turn | Item} */ (turn ?? item);
     if (turn && turn !== this.#entry.turn) this.#drawAnswer(turn);
     this.#entry = entry;
+    if (turn && (this.#steps || turn.steps?.length)) this.#loadSteps().then((view) => view.update(turn));
     const marked = Boolean(turn && turn.seq > 1 && turn.seq === this.#conversation.verbatimFrom);
     redraw(this.#mark, marked, () => [marked && make("small", "mark", gettext("Pippa reads word for word from here"))]);
     const byPippa = turn?.initiator === "pippa" && turn.status !== "erased";
@@ -67,7 +70,9 @@ export class TurnView {
 
   /** Apply an event of this turn's stream. */
   hear(/** @type {string} */ name, /** @type {any} */ data) {
-    if (name === "activity") this.#activity = data.sentence;
+    if (name === "activity") this.#activity = data.beside_steps ?? data.sentence;
+    if (name === "step") this.#loadSteps().then((view) => view.hear(data));
+    if (name === "restart") this.#steps?.then((view) => view.hear());
     if (name === "restart") this.#markdown.show("");
     if (name === "delta") this.#markdown.apply(data);
     this.#streaming ||= name === "delta";
@@ -77,7 +82,13 @@ export class TurnView {
   remove() {
     this.#drawFiles([]);
     this.#waiting?.remove();
+    this.#steps?.then((view) => view.remove());
     this.element.remove();
+  }
+
+  #loadSteps() {
+    const { turn } = this.#entry;
+    return (this.#steps ??= import("../sheets/steps.js").then(({ StepsView }) => new StepsView(this.#conversation, this.#prose, turn)));
   }
 
   /** @param {Turn} turn */
