@@ -52,6 +52,11 @@ def family(of: Conversation) -> ConversationQuerySet:
     return Conversation.objects.filter(account_id=of.account_id, family=of.family).order_by("pk")
 
 
+def versions(of: Conversation) -> ConversationQuerySet:
+    """Return the conversation and its other versions, hidden and deleted ones too."""
+    return Conversation.objects.filter(account_id=of.account_id).versions_of(of.first_version_id)
+
+
 def relatives(of: Conversation) -> list[Conversation]:
     """Return the other members of its family that can be opened."""
     return list(family(of).visible().exclude(pk=of.pk).select_related("fork_of"))
@@ -138,11 +143,14 @@ def conversations(
     cursor: str = "",
     archived: bool = False,
     starred: bool | None = None,
+    superseded: bool | None = None,
 ) -> Page:
     """Return a page of every surface's conversations, latest activity first."""
     listed = Conversation.objects.visible().filter(account=account, archived=archived)
     if starred is not None:
         listed = listed.filter(starred=starred)
+    if superseded is not None:
+        listed = listed.filter(superseded=superseded)
     if cursor:
         moment, pk = position(cursor)
         listed = listed.filter(Q(updated_at__lt=moment) | Q(pk__lt=pk), updated_at__lte=moment)
@@ -154,7 +162,7 @@ def conversations(
 
 def unseen_conversations(account: Account) -> list[UUID]:
     """Return the ids of the latest conversations, archived ones aside, that have something unseen."""
-    marked = Conversation.objects.visible().filter(account=account, archived=False, unseen=True)
+    marked = Conversation.objects.listed().filter(account=account, archived=False, unseen=True)
     return list(marked.order_by("-updated_at", "-pk").values_list("public_id", flat=True)[:MOST_UNSEEN])
 
 

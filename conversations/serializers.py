@@ -27,6 +27,7 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
         fields = read_only_fields = (
             *("id", "title", "origin_surface", "turn_count", "created_at", "updated_at", "unseen"),
             *("starred", "archived", "kept_apart", "private", "model", "family", "fork_of", "deleted"),
+            *("version_of", "superseded"),
         )
 
     def get_deleted(self, conversation: Conversation) -> bool:

@@ -31,7 +31,11 @@ class ConversationAdmin(LogAdmin):
     list_display = ("public_id", "account", "origin_surface", "state", "turn_count", "updated_at")
     list_filter = ("state", "origin_surface", "account")
     list_select_related = ("account",)
-    fields = (*list_display, "created_at", "model", "starred", "archived", "kept_apart", "private", "fork_of")
+    fields = (
+        *list_display,
+        *("created_at", "model", "starred", "archived", "kept_apart", "private"),
+        *("fork_of", "version_of", "superseded"),
+    )
 
     def matching_id(self, public_id: UUID) -> Q:
         return Q(pk__in=_conversations_with_id(public_id))

@@ -12,6 +12,7 @@ from conversations.log.erasing import delete_conversation, erase_turn
 from conversations.log.forking import fork_conversation
 from conversations.log.turns import cancel_turn, pin_turn, retry_turn, submit_turn
 from conversations.log.unseen import mark_seen
+from conversations.log.versions import show_version
 
 __all__ = [
     "cancel_turn",
@@ -23,6 +24,7 @@ __all__ = [
     "mark_seen",
     "pin_turn",
     "retry_turn",
+    "show_version",
     "store_attachment",
     "submit_turn",
     "update_conversation",

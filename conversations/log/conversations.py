@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from conversations import limits, reading
 from conversations.llm import offers
-from conversations.log import privacy, signals
+from conversations.log import privacy, signals, versions
 from conversations.log.writing import Write, writing
 from conversations.models import Conversation, Turn
 from conversations.workers import jobs
@@ -41,6 +41,7 @@ def update_conversation(
 ) -> Conversation:
     """Change any of `title`, `starred`, `archived`, `model` and, for its whole family, `kept_apart`.
 
+    The first three change in all its versions.
     An empty title asks Pippa for a new one. A private one needs `confirm` to leave its connection.
     """
     check_model(account, changes.get("model", ""))
@@ -52,6 +53,8 @@ def update_conversation(
             set_kept_apart(write, conversation, changes.pop("kept_apart"))
         if "model" in changes:
             privacy.move(write, conversation, changes.pop("model"), confirmed=confirm)
+        if row := {name: changes.pop(name) for name in versions.ROW_FIELDS if name in changes}:
+            versions.change_row(write, conversation, **row)
         write.change(conversation, **changes)
         return conversation
 
@@ -66,7 +69,7 @@ def _rename(write: Write, conversation: Conversation, typed: str) -> None:
     title = one_line(typed, limits.TITLE_CHARACTERS)
     if typed and not title:
         raise Refusal("invalid", _("A title needs more than spaces."))
-    write.change(conversation, title=title, title_seq=None)
+    versions.change_row(write, conversation, title=title, title_seq=None)
     if not title:
         jobs.request("title", conversation.pk)
     if reading.family(conversation).filter(turns__status=Turn.Status.ERASED).exists():

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from conversations import reading
-from conversations.log import attachments, signals
+from conversations.log import attachments, signals, versions
 from conversations.log.writing import BATCH_TURNS, Write, announce, writing
 from conversations.models import Attachment, Conversation, Enclosure, Reply, Step, Turn
 from conversations.workers import dispatch, jobs, wakeups
@@ -95,6 +95,7 @@ def delete_conversation(account: Account, public_id: UUID, *, family: bool = Fal
 
 def discard(write: Write, conversation: Conversation) -> None:
     write.change(conversation, state=Conversation.State.DELETED, title="", title_seq=None)
+    versions.fill_row(write, conversation)
     signals.conversation_deleted.send(Conversation, write=write, conversation=conversation)
     jobs.request("scrub", jobs.WHOLE_ENGINE)
     if _erase_batch(write, conversation):

@@ -9,7 +9,7 @@ from django.db.models import F, Model, OuterRef, Subquery
 from django.utils.translation import gettext as _
 
 from conversations import reading
-from conversations.log import conversations, erasing, privacy, signals
+from conversations.log import conversations, erasing, privacy, signals, versions
 from conversations.log.conversations import create_conversation
 from conversations.log.writing import BATCH_TURNS, Write, writing
 from conversations.models import Conversation, Enclosure, Reply, Step, Turn
@@ -31,12 +31,14 @@ def fork_conversation(
     kept_apart: bool = False,
     model: str | None = None,
     confirm: bool = False,
+    as_version: bool = False,
     **fields: Any,
 ) -> tuple[Conversation, bool]:
     """Return the fork under this id, and whether this call made it.
 
     A new fork can set `kept_apart` on its family, but never clears it. The fork of a private conversation
-    is private, and needs `confirm` to have a model on another connection.
+    is private, and needs `confirm` to have a model on another connection. One made `as_version` shares
+    its source's row in lists, and takes it over with its first question.
     """
     with writing(account.pk) as write:
         fork, created = account.conversations.filter(public_id=public_id).first(), False
@@ -46,6 +48,9 @@ def fork_conversation(
                 raise Refusal("invalid", _("That conversation has no such turn."))
             if kept_apart:
                 conversations.set_kept_apart(write, source, True)
+            if as_version:
+                fields |= {name: getattr(source, name) for name in versions.ROW_FIELDS}
+                fields |= {"version_of": source.first_version_id, "superseded": True}
             fork, created = create_conversation(
                 account,
                 public_id,

@@ -3,7 +3,7 @@
 from datetime import datetime
 from uuid import UUID
 
-from conversations.log import privacy, signals
+from conversations.log import privacy, signals, versions
 from conversations.log.writing import Write
 from conversations.models import Reminder, Reply, Turn
 from conversations.workers import dispatch, jobs
@@ -37,7 +37,7 @@ def add(
         write.change(turn, status=Turn.Status.ANSWERED, reply=reply)
         if not conversation.title:
             jobs.request("title", conversation.pk)
-    write.change(conversation, turn_count=turn.seq, updated_at=turn.created_at, archived=False)
+    versions.note_new_turn(write, conversation, turn)
     signals.send_turns_changed([turn])
     signals.reminder_fired.send(Turn, write=write, turn=turn)
     return turn

@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from conversations import limits, reading
-from conversations.log import attempts, consent, privacy, signals, unfinished_steps
+from conversations.log import attempts, consent, privacy, signals, unfinished_steps, versions
 from conversations.log.writing import writing
 from conversations.models import Attachment, Conversation, Enclosure, Reply, Turn
 from conversations.workers import dispatch
@@ -52,7 +52,7 @@ def submit_turn(
             Enclosure(turn=turn, attachment=attachment, position=position)
             for position, attachment in enumerate(enclosed)
         )
-        write.change(conversation, turn_count=turn.seq, updated_at=turn.created_at, archived=False)
+        versions.note_new_turn(write, conversation, turn)
         consent.decline_for_next_message(write, conversation)
         signals.send_turns_changed([turn])
         signals.turn_submitted.send(Turn, write=write, turn=turn)

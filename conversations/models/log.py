@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -13,6 +14,8 @@ from conversations import limits
 from pippa.accounts.models import Account, Surface
 
 BY_ACTIVITY = ["account", "state", "-updated_at", "-id"]
+FIRST_VERSION = Coalesce("version_of", "public_id")
+"""The id that all versions of a conversation share."""
 LATE = timedelta(minutes=15)
 LONGEST_DELAY = timedelta(days=366)
 """A message that seems to have waited longer than this came from a device with a wrong clock."""
@@ -45,6 +48,13 @@ class LogHead(models.Model):
 class ConversationQuerySet(models.QuerySet["Conversation"]):
     def visible(self) -> "ConversationQuerySet":
         return self.filter(state=Conversation.State.OPEN)
+
+    def listed(self) -> "ConversationQuerySet":
+        """Keep one version of each: the one last used."""
+        return self.visible().filter(superseded=False)
+
+    def versions_of(self, *first_ids: uuid.UUID) -> "ConversationQuerySet":
+        return self.alias(first_version=FIRST_VERSION).filter(first_version__in=first_ids)
 
     def shared_with(self, conversation: "Conversation") -> "ConversationQuerySet":
         """Keep those whose words may be quoted in this one: none kept apart, and private only to private."""
@@ -86,6 +96,10 @@ class Conversation(models.Model):
     )
     fork_of = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="forks")
     fork_before_seq = models.PositiveIntegerField(null=True, blank=True)
+    version_of = models.UUIDField(
+        null=True, blank=True, help_text="If editing a question made it, the id of the first version."
+    )
+    superseded = models.BooleanField(default=False, help_text="Lists show another version in its place.")
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
     revision = models.BigIntegerField(default=0)
@@ -96,7 +110,13 @@ class Conversation(models.Model):
         verbose_name = _("conversation")
         verbose_name_plural = _("conversations")
         constraints = [
-            models.UniqueConstraint(fields=["account", "public_id"], name="one_conversation_per_id")
+            models.UniqueConstraint(fields=["account", "public_id"], name="one_conversation_per_id"),
+            models.UniqueConstraint(
+                FIRST_VERSION,
+                F("account"),
+                condition=Q(state="open", superseded=False),
+                name="one_version_listed",
+            ),
         ]
         indexes = [
             models.Index(fields=BY_ACTIVITY, condition=Q(archived=False), name="conversations_by_activity"),
@@ -108,6 +128,7 @@ class Conversation(models.Model):
             models.Index(fields=["account"], condition=Q(kept_apart=True), name="conversations_kept_apart"),
             models.Index(fields=["account"], condition=Q(private=True), name="private_conversations"),
             models.Index(fields=["account", "family"], name="conversations_by_family"),
+            models.Index(FIRST_VERSION, F("account"), name="conversations_by_version"),
             models.Index(
                 fields=BY_ACTIVITY, condition=Q(archived=False, unseen=True), name="unseen_conversations"
             ),
@@ -116,6 +137,10 @@ class Conversation(models.Model):
 
     def __str__(self) -> str:
         return str(self.public_id)
+
+    @property
+    def first_version_id(self) -> uuid.UUID:
+        return self.version_of or self.public_id
 
 
 class TurnQuerySet(models.QuerySet["Turn"]):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from hashlib import blake2b
 from urllib.parse import urlencode
 
@@ -38,8 +39,9 @@ class Listing:
 def listing(
     account: Account, *, archived: bool = False, cursor: str = "", under: str = "", rows: int | None = None
 ) -> Listing:
-    starred = [] if archived else reading.conversations(account, starred=True, limit=MOST_ROWS).results
-    page = reading.conversations(account, archived=archived, cursor=cursor, limit=max(rows or 0, PAGE_ROWS))
+    read = partial(reading.conversations, account, superseded=False)
+    starred = [] if archived else read(starred=True, limit=MOST_ROWS).results
+    page = read(archived=archived, cursor=cursor, limit=max(rows or 0, PAGE_ROWS))
     groups = {_("Starred"): starred} if starred and not cursor else {}
     for conversation in page.results:
         if conversation not in starred:

@@ -15,7 +15,7 @@ from uuid import UUID, uuid5
 from django.utils import timezone
 
 from conversations import reading
-from conversations.log import conversations, privacy, signals
+from conversations.log import conversations, privacy, signals, versions
 from conversations.log.importing import attachments, corrections, turns
 from conversations.log.importing.records import ConversationRecord, TurnRecord
 from conversations.log.importing.types import Arrival, Outcome
@@ -85,6 +85,8 @@ def _fork(
         "id": uuid5(record.id, f"imported from {diverging.request_id}"),
         "fork_of": record.id,
         "fork_before_seq": seq,
+        "version_of": None,
+        "superseded": False,
         "kept_apart": existing.kept_apart,
         "private": existing.private or record.private,
     }
@@ -121,7 +123,8 @@ def _get_or_create(write: Write, account: Account, record: ConversationRecord) -
         family=source.family if source else family,
         **record.model_dump(exclude={"id", "created_at", "updated_at", "family", "fork_of"}),
     )
-    conversations.join(write, conversation, {family, record.id})
+    in_row = reading.versions(conversation).values_list("family", flat=True)
+    conversations.join(write, conversation, {family, record.id, *in_row})
     if conversation.model:
         privacy.follow_model(write, conversation)
     return conversation
@@ -172,7 +175,8 @@ def _open(write: Write, conversation: Conversation, record: ConversationRecord) 
     # Set `fork_of` last, or `forking.fill` would treat the hidden conversation as a fork to fill.
     others = conversation.account.conversations
     source = others.filter(public_id=record.fork_of).first() if record.fork_of else None
-    write.change(conversation, state=Conversation.State.OPEN, fork_of=source)
+    versions.open_imported(write, conversation)
+    write.change(conversation, fork_of=source)
     seq = conversation.title_seq
     # A title made from an erased turn would bring its words back.
     if seq and conversation.turns.filter(seq=seq, status=Turn.Status.ERASED).exists():

@@ -74,6 +74,8 @@ class ConversationRecord(BaseModel):
     family: UUID | None = None
     fork_of: UUID | None = None
     fork_before_seq: Count | None = None
+    version_of: UUID | None = None
+    superseded: bool = False
 
 
 class AttachmentRecord(BaseModel):
