@@ -33,6 +33,9 @@ PIPPA_WORKER_THREADS = environment.number("PIPPA_WORKER_THREADS", 64)
 PIPPA_SEARCH = environment.text("PIPPA_SEARCH")
 PIPPA_SEARCH_KEY = environment.text("PIPPA_SEARCH_KEY")
 PIPPA_PRIVATE_HOSTS = environment.endpoints("PIPPA_PRIVATE_HOSTS")
+PIPPA_BACKUP_DIR = environment.location("PIPPA_BACKUP_DIR")
+PIPPA_BACKUP_KEEP = environment.number("PIPPA_BACKUP_KEEP", 7)
+PIPPA_BACKUP_TO = [key for key in environment.text("PIPPA_BACKUP_TO").split(",") if key.strip()]
 REDIS_URL = environment.redis_url()
 
 # Django

@@ -23,6 +23,7 @@ from conversations.workers.dispatch import celery_app
 from outbox.push import sending
 from pippa.base.database import release_connection
 from pippa.errors import DATABASE_TROUBLE
+from pippa.operations import daily_backup
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +41,7 @@ JOB_KINDS = {
     "facts": jobs.Kind(learning.learn),
     "scrub": jobs.Kind(scrubbing.scrub),
     "push": jobs.Kind(sending.send, concurrency=8),
+    "backup": jobs.Kind(daily_backup.write),
 }
 
 app = celery_app()

@@ -55,8 +55,12 @@ def endpoints(name: str) -> list[tuple[str, int]]:
     return found
 
 
+def location(name: str) -> Path | None:
+    return Path(text(name)).expanduser().resolve() if text(name) else None
+
+
 def data_folder() -> Path:
-    folder = Path(text("PIPPA_DATA_DIR") or platformdirs.user_data_path("pippa")).expanduser().resolve()
+    folder = location("PIPPA_DATA_DIR") or platformdirs.user_data_path("pippa").resolve()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:

@@ -6,7 +6,7 @@
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,30 +21,43 @@ commands = typer.Typer()
 
 
 @commands.command()
-def backup(file: Annotated[Path, typer.Argument(help="The zip to write.", dir_okay=False)]) -> None:
+def backup(
+    file: Annotated[Path, typer.Argument(help="The zip to write.", dir_okay=False)],
+    to: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="AGE_RECIPIENT", help="Encrypt it with age for this public key. May be repeated."
+        ),
+    ] = None,
+) -> None:
     """Copy the database, the attachments and the secret key into one file. Safe while Pippa runs."""
     if not file.parent.is_dir():
         fail(f"There is no folder {file.parent}. Make it first.")
     with _exit_on_error("No backup was made."):
         from pippa.operations import folder_lock
-        from pippa.operations.backup import back_up, last_backup_marker
+        from pippa.operations.backup import back_up, record_last
 
         folder_lock.share()
-        contents = back_up(file.resolve())
-        with suppress(OSError):
-            last_backup_marker().touch()
+        contents = back_up(file.resolve(), to or ())
+        record_last(file.resolve())
     _report(f"Backed up to {file}", contents)
 
 
 @commands.command()
 def restore(
     file: Annotated[Path, typer.Argument(help="What `pippa backup` wrote.", exists=True, dir_okay=False)],
+    identity: Annotated[
+        Path | None,
+        typer.Option(
+            help="The file with the secret key of an encrypted backup.", exists=True, dir_okay=False
+        ),
+    ] = None,
 ) -> None:
     """Put a backup in the place of everything, in SQLite or PostgreSQL, and keep what it replaces."""
     with _exit_on_error("Nothing was restored."):
         from pippa.operations.restore import restore
 
-        contents = restore(file, lambda kept: typer.echo(f"What was here is kept as {kept}"))
+        contents = restore(file, lambda kept: typer.echo(f"What was here is kept as {kept}"), identity)
     _report(f"Restored {file}", contents)
 
 

@@ -21,16 +21,16 @@ from conversations.recall.index import indexer
 from pippa.accounts.models import Account, Engine
 from pippa.base import durable
 from pippa.errors import Refusal
-from pippa.operations import backup, backup_file, folder_lock, snapshots, tables, upgrading
+from pippa.operations import backup, backup_file, encryption, folder_lock, snapshots, tables, upgrading
 
 SQLITE_SIGNATURE = b"SQLite format 3\0"
 
 
-def restore(source: Path, on_kept: Callable[[Path], None]) -> backup.Contents:
+def restore(source: Path, on_kept: Callable[[Path], None], key_file: Path | None = None) -> backup.Contents:
     """Restore `source`. If data is replaced, call `on_kept` first with the path of its copy."""
     folder_lock.take()
     with _staging() as staged:
-        _unpack(source, staged)
+        _unpack(source, staged, key_file)
         if kept := _back_up_current_data():
             on_kept(kept)
         upgrading.migrate()
@@ -61,7 +61,7 @@ def _staging() -> Iterator[Path]:
         shutil.rmtree(folder)
 
 
-def _unpack(source: Path, staged: Path) -> None:
+def _unpack(source: Path, staged: Path, key_file: Path | None) -> None:
     """Stage and migrate a backup. A bare snapshot, as is made before a migration, uses the live files."""
     with source.open("rb") as file:
         bare = file.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE
@@ -69,6 +69,12 @@ def _unpack(source: Path, staged: Path) -> None:
         raise Refusal("not_a_backup", f"Part of that database is in {source}-wal. Use `pippa backup` on it.")
     if bare:
         shutil.copyfile(source, staged / backup_file.DATABASE)
+    elif encryption.is_encrypted(source):
+        if key_file is None:
+            raise Refusal("encrypted", f"{source} is encrypted. Name its secret key with --identity FILE.")
+        encryption.decrypt(source, plain := staged / "decrypted.zip", key_file)
+        backup_file.unpack(plain, staged)
+        plain.unlink()
     else:
         backup_file.unpack(source, staged)
     try:

@@ -20,6 +20,7 @@ from conversations.workers.lifecycle import every, stopping
 from pippa import tasks
 from pippa.base.database import release_connection
 from pippa.errors import DATABASE_TROUBLE
+from pippa.operations import daily_backup
 from pippa.server import sweeper
 
 SWEEP_SECONDS = 2
@@ -59,6 +60,7 @@ class Worker:
         every(SWEEP_SECONDS, listings.refresh)
         every(HOUSEKEEPING_SECONDS, sweep_attachments)
         every(HOUSEKEEPING_SECONDS, embeddings.catch_up)
+        every(HOUSEKEEPING_SECONDS, daily_backup.request_if_due)
         every(health.HEARTBEAT_INTERVAL.total_seconds(), lambda: health.record_heartbeat(self.name))
 
     def _sweep(self) -> None:

@@ -3,9 +3,7 @@
 import os
 import shlex
 import shutil
-import time
 from collections.abc import Iterator
-from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
@@ -16,11 +14,11 @@ from conversations import limits
 from conversations.log import files
 from conversations.models import Attachment, Turn
 from conversations.recall.index import indexer
-from pippa.operations import backup, snapshots, upgrading
+from pippa.errors import Refusal
+from pippa.operations import backup, daily_backup, snapshots, upgrading
 from pippa.operations.doctor.findings import Finding, advice, ok, problem
 
 LOW_SPACE_BYTES = 1024 * limits.MEGABYTE
-BACKUP_DUE = timedelta(days=30)
 
 
 def data_folder() -> Iterator[Finding]:
@@ -138,10 +136,15 @@ def search_index() -> Iterator[Finding]:
 
 
 def backups() -> Iterator[Finding]:
-    marker, fix = backup.last_backup_marker(), "Run `pippa backup FILE`, with FILE on another disk."
-    if marker.exists():
-        age = timedelta(seconds=max(0, time.time() - marker.stat().st_mtime))
-        message = f"Days since the last backup: {age.days}."
-        yield advice(message, fix=fix) if age > BACKUP_DUE else ok(message)
+    fix = "Run `pippa backup FILE`, with FILE on another disk, or set PIPPA_BACKUP_DIR for one every day."
+    if settings.PIPPA_BACKUP_DIR:
+        fix = "A running worker makes one every day. If it fails, the admin's jobs say why."
+    try:
+        daily_backup.check_settings()
+    except Refusal as refusal:
+        yield problem(refusal.message, fix="Mend PIPPA_BACKUP_DIR or PIPPA_BACKUP_TO, or mount the disk.")
+    if last := backup.last():
+        message = f"Days since the last backup: {last.age.days}. {last.path}".rstrip()
+        yield advice(message, fix=fix) if last.is_old else ok(message)
     elif Turn.objects.exists():
         yield advice("No backup has been made of this installation.", fix=fix)

@@ -7,6 +7,7 @@ import stat
 import sys
 
 import httpx
+import pyrage
 import pytest
 
 from conversations.log import files
@@ -60,10 +61,13 @@ def test_a_sqlite_installation_moves_to_postgresql_and_back_with_everything_inta
     enclosed = [owner.upload("new.txt", b"Written on PostgreSQL.")]
     new = owner.ask(owner.new_conversation(title="After the move"), "A harpsichord", attachments=enclosed)
     assert new["status"] == "answered"
-    moved.pippa("backup", "backup.zip")
+    key, encrypted = pyrage.x25519.Identity.generate(), moved.folder / "backup.zip.age"
+    moved.pippa("backup", encrypted, "--to", str(key.to_public()))
 
     back = empty_engine()
-    back.pippa("restore", moved.folder / "backup.zip")
+    (back.folder / "key.txt").write_text(str(key))
+    assert "--identity" in back.pippa("restore", encrypted, check=False).stderr
+    back.pippa("restore", encrypted, "--identity", "key.txt")
     back.tokens = moved.tokens
     assert conversations_of(back.start().owner) == conversations_of(owner)
     assert (
