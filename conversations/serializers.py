@@ -52,6 +52,7 @@ class AttachmentSerializer(serializers.ModelSerializer[Attachment]):
         fields = read_only_fields = (
             *("id", "name", "content_type", "size", "sha256"),
             *("reading", "problem", "notice", "unread_rest"),
+            *("is_recording", "voice_note", "duration", "transcript"),
         )
 
     def get_problem(self, attachment: Attachment) -> str | None:
@@ -97,6 +98,7 @@ class NotedFactSerializer(serializers.ModelSerializer[Fact]):
 
 class TurnSerializer(serializers.ModelSerializer[Turn]):
     conversation_id = serializers.UUIDField(source="conversation.public_id")
+    text = serializers.CharField(source="typed", help_text="As it was sent, without any transcript.")
     attachments = AttachmentSerializer(many=True)
     answer = serializers.CharField()
     answer_html = serializers.SerializerMethodField()

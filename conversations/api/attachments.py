@@ -27,7 +27,10 @@ from pippa.errors import NotFound
 
 
 class UploadQuerySerializer(serializers.Serializer[Any]):
-    name = TextField(default="", help_text="The file's name. Its ending decides `content_type`.")
+    name = TextField(default="", help_text="Its ending decides `content_type`, unless the file is sound.")
+    voice_note = serializers.BooleanField(
+        default=False, help_text="It is the person speaking. Any other recording is read as a document."
+    )
 
 
 class OneAttachment(APIView):
@@ -54,14 +57,28 @@ class OneAttachment(APIView):
         )
         return Response(AttachmentSerializer(attachment).data, status=201 if created else 200)
 
-    @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
+    @extend_schema(
+        parameters=[OpenApiParameter("Range", location="header", description="One range of bytes.")],
+        responses={(200, "*/*"): OpenApiTypes.BINARY, (206, "*/*"): OpenApiTypes.BINARY},
+        extensions=refusals("range_not_satisfiable"),
+    )
     def get(self, request: Request, attachment_id: UUID) -> StreamingHttpResponse:
         """The bytes as they were uploaded, always as a download."""
         attachment = reading.attachment(account_of(request), attachment_id)
         # A script tag ignores Content-Disposition, and the pages trust scripts from this origin.
         executable = any(kind in attachment.content_type for kind in ("script", "css", "html", "xml", "wasm"))
         content_type = "application/octet-stream" if executable else attachment.content_type
-        return download_file(files.path(attachment.file_key), name=attachment.name, content_type=content_type)
+        response = download_file(
+            files.path(attachment.file_key),
+            name=attachment.name,
+            content_type=content_type,
+            byte_range=request.headers.get("Range", ""),
+        )
+        response["Accept-Ranges"] = "bytes"
+        if attachment.is_recording:
+            # A player fetches it unasked, and erasing cannot reach a browser's cache.
+            response["Cache-Control"] = "no-store"
+        return response
 
 
 class ReadRest(APIView):

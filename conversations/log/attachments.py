@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from conversations import limits
-from conversations.log import files, signals
+from conversations.log import files, signals, sound_formats
 from conversations.log.writing import Write, writing
 from conversations.models import Attachment, Turn
 from conversations.workers import jobs
@@ -31,20 +31,23 @@ def store_attachment(
     name: str,
     size: int | None = None,
     sha256: str | None = None,
+    voice_note: bool = False,
 ) -> tuple[Attachment, bool]:
     """Return the attachment under this id, and whether this call stored it."""
     received = files.receive(chunks)
     if size not in (None, received.size) or sha256 not in (None, received.sha256):
         files.remove(received.key)
         raise Refusal("attachment_incomplete", _("The file did not arrive whole. Send it again."))
-    name = _file_name(name)
+    name, sound_type = _file_name(name), sound_formats.content_type(files.path(received.key))
     with writing(account.pk):
         attachment, created = account.attachments.get_or_create(
             public_id=public_id,
             defaults={
                 "file_key": received.key,
                 "name": name,
-                "content_type": mimetypes.guess_type(name)[0] or "application/octet-stream",
+                "content_type": sound_type or mimetypes.guess_type(name)[0] or "application/octet-stream",
+                "is_recording": voice_note or sound_type is not None,
+                "voice_note": voice_note,
                 "size": received.size,
                 "sha256": received.sha256,
             },

@@ -81,7 +81,7 @@ def _check_same_request(
     reading.refuse_if_erased(existing)
     stored = (
         existing.conversation_id,
-        existing.text,
+        existing.typed,
         [attachment.public_id for attachment in existing.attachments],
     )
     if stored != (conversation.pk, text, list(attachments)):

@@ -204,7 +204,11 @@ class Turn(models.Model):
     written_at = models.DateTimeField(null=True, blank=True, help_text="By the device's clock.")
     unseen_since = models.DateTimeField(null=True, blank=True)
     revision = models.BigIntegerField(default=0)
+    typed_length = models.PositiveIntegerField(
+        null=True, blank=True, help_text="Set if it has recordings: how much of `text` was typed."
+    )
     text = models.TextField(blank=True)
+    """The person's own words: what was typed, and then the transcripts of its voice notes."""
 
     objects = TurnQuerySet.as_manager()
 
@@ -238,6 +242,15 @@ class Turn(models.Model):
     @property
     def finished(self) -> bool:
         return self.status not in self.UNFINISHED
+
+    @property
+    def typed(self) -> str:
+        """The text as it was sent, which never changes."""
+        return self.text[: self.typed_length]
+
+    @property
+    def has_recordings(self) -> bool:
+        return self.typed_length is not None
 
     @property
     def by_pippa(self) -> bool:
@@ -343,6 +356,12 @@ class Attachment(models.Model):
     problem = models.CharField(max_length=40, blank=True, help_text="Why it was not read, or not all of it.")
     notes = models.JSONField(
         default=dict, blank=True, help_text="Codes and figures about how it was read, such as unread pages."
+    )
+    is_recording = models.BooleanField(default=False, help_text="It is sound, and is transcribed.")
+    voice_note = models.BooleanField(default=False, help_text="It is the person speaking to Pippa.")
+    duration = models.FloatField(null=True, blank=True, help_text="A recording's length in seconds.")
+    transcript = models.TextField(  # noqa: DJ001
+        null=True, blank=True, help_text="Null until it is transcribed, and empty if nothing was heard."
     )
     text = models.TextField(blank=True)
 

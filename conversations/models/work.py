@@ -49,6 +49,7 @@ class ModelSettings(models.Model):
         ANSWERS = 1
         SUMMARIES = 2
         EMBEDDINGS = 3
+        SPEECH = 4
 
     model = models.CharField(max_length=200)
     url = models.CharField(max_length=500, blank=True)

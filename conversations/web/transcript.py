@@ -30,11 +30,11 @@ class ShownTurn:
 
     @property
     def question_html(self) -> SafeString:
-        return markdown.render_question(self.turn.text)
+        return markdown.render_question(self.turn.typed)
 
     @property
     def question_is_long(self) -> bool:
-        return len(self.turn.text) > 1000 or self.turn.text.count("\n") > 12
+        return len(self.turn.typed) > 1000 or self.turn.typed.count("\n") > 12
 
     @property
     def answer_html(self) -> SafeString:

@@ -51,6 +51,7 @@ CODES = {
     "turn_deleted": (410, "The turn arrived, and has been erased."),
     "too_large": (413, "Past a limit, which the message names."),
     "unsupported_media_type": (415, "Send `Content-Type: application/json`."),
+    "range_not_satisfiable": (416, "The `Range` begins past the file's end."),
     "throttled": (429, "Too many wrong tries. Wait as long as `Retry-After` says."),
     "busy": (503, "The database is busy or out of reach. Send it again."),
     "disk_full": (503, "Nothing was stored. Send it again once there is room."),
