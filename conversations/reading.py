@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet, prefetch_related_objects
 from django.utils.translation import gettext as _
 
-from conversations.models import Attachment, Conversation, Reply, Step, Turn
+from conversations.models import Attachment, Conversation, Project, Reply, Step, Turn
 from conversations.models.log import ConversationQuerySet
 from conversations.providers import Problem
 from pippa.accounts.models import Account
@@ -16,6 +16,7 @@ from pippa.errors import Gone, NotFound, Refusal
 WINDOW_TURNS = 30
 PAGE_CONVERSATIONS = 50
 MOST_UNSEEN = 99
+HIDDEN = (Conversation.State.FILLING, Conversation.State.FILES)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -32,9 +33,7 @@ class Page:
 
 
 def conversation(account: Account, public_id: UUID, *, deleted_too: bool = False) -> Conversation:
-    found = (
-        account.conversations.filter(public_id=public_id).exclude(state=Conversation.State.FILLING).first()
-    )
+    found = account.conversations.filter(public_id=public_id).exclude(state__in=HIDDEN).first()
     if found is None:
         raise NotFound("conversation_not_found", _("There is no such conversation."))
     if not deleted_too:
@@ -45,6 +44,21 @@ def conversation(account: Account, public_id: UUID, *, deleted_too: bool = False
 def refuse_if_deleted(found: Conversation) -> None:
     if found.state == Conversation.State.DELETED:
         raise Gone("conversation_deleted", _("That conversation has been deleted."))
+
+
+def project(account: Account, public_id: UUID, *, deleted_too: bool = False) -> Project:
+    found = account.projects.filter(public_id=public_id).select_related("file_log").first()
+    if found is None:
+        raise NotFound("project_not_found", _("There is no such project."))
+    if found.deleted and not deleted_too:
+        raise Gone("project_deleted", _("That project has been deleted."))
+    return found
+
+
+def projects(account: Account) -> list[Project]:
+    """Return the account's projects, by name."""
+    found = account.projects.filter(deleted=False).select_related("file_log").order_by("pk")
+    return sorted(found, key=lambda each: each.name.casefold())
 
 
 def family(of: Conversation) -> ConversationQuerySet:
@@ -69,7 +83,7 @@ def given_titles(of: Conversation) -> list[Conversation]:
 
 def turn(account: Account, request_id: UUID, *, erased_too: bool = False) -> Turn:
     found = account.turns.filter(request_id=request_id).select_related("conversation", "reply").first()
-    if found is None or found.conversation.state == Conversation.State.FILLING:
+    if found is None or found.conversation.state in HIDDEN:
         raise NotFound("turn_not_found", _("No message has arrived under that id."))
     if not erased_too:
         refuse_if_erased(found)
@@ -143,6 +157,7 @@ def conversations(
     cursor: str = "",
     archived: bool = False,
     starred: bool | None = None,
+    project: Project | None = None,
     superseded: bool | None = None,
 ) -> Page:
     """Return a page of every surface's conversations, latest activity first."""
@@ -151,10 +166,12 @@ def conversations(
         listed = listed.filter(starred=starred)
     if superseded is not None:
         listed = listed.filter(superseded=superseded)
+    if project:
+        listed = listed.filter(project=project)
     if cursor:
         moment, pk = position(cursor)
         listed = listed.filter(Q(updated_at__lt=moment) | Q(pk__lt=pk), updated_at__lte=moment)
-    found = list(listed.select_related("fork_of").order_by("-updated_at", "-pk")[: limit + 1])
+    found = list(listed.select_related("fork_of", "project").order_by("-updated_at", "-pk")[: limit + 1])
     if len(found) <= limit:
         return Page(found, None)
     return Page(found[:limit], cursor_at(found[limit - 1].updated_at, found[limit - 1].pk))

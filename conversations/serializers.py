@@ -20,6 +20,7 @@ from conversations.tools.web import coverage
 class ConversationSerializer(serializers.ModelSerializer[Conversation]):
     id = serializers.UUIDField(source="public_id")
     fork_of = serializers.UUIDField(source="fork_of.public_id", default=None, allow_null=True)
+    project_id = serializers.UUIDField(source="project.public_id", default=None, allow_null=True)
     deleted = serializers.SerializerMethodField(help_text="True only in the account's events.")
 
     class Meta:
@@ -27,6 +28,7 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
         fields = read_only_fields = (
             *("id", "title", "origin_surface", "turn_count", "created_at", "updated_at", "unseen"),
             *("starred", "archived", "kept_apart", "private", "model", "family", "fork_of", "deleted"),
+            *("project_id", "apart_by_project"),
             *("version_of", "superseded"),
         )
 

@@ -16,7 +16,7 @@ from conversations.archive import uploads
 from conversations.attachments import extract_job
 from conversations.facts import learning
 from conversations.log import erasing, forking, scrubbing
-from conversations.memory import compaction, document_job
+from conversations.memory import compaction, document_job, project_job
 from conversations.recall.index import embeddings, indexer
 from conversations.workers import jobs
 from conversations.workers.dispatch import celery_app
@@ -35,6 +35,7 @@ JOB_KINDS = {
     "fork": jobs.Kind(forking.fill),
     "read": jobs.Kind(extract_job.read_attachment, concurrency=2),
     "document": jobs.Kind(document_job.summarise_next, concurrency=2),
+    "project": jobs.Kind(project_job.prepare),
     "import": jobs.Kind(uploads.work),
     "embed": jobs.Kind(embeddings.fill),
     "index": jobs.Kind(indexer.update_terms),

@@ -34,7 +34,7 @@ class ConversationAdmin(LogAdmin):
     fields = (
         *list_display,
         *("created_at", "model", "starred", "archived", "kept_apart", "private"),
-        *("fork_of", "version_of", "superseded"),
+        *("fork_of", "version_of", "superseded", "project"),
     )
 
     def matching_id(self, public_id: UUID) -> Q:

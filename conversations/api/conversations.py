@@ -29,6 +29,7 @@ class ConversationChangeSerializer(serializers.Serializer[Any]):
     starred = serializers.BooleanField(required=False)
     archived = serializers.BooleanField(required=False)
     kept_apart = serializers.BooleanField(required=False, help_text="One value for a whole family of forks.")
+    project_id = IdField(required=False, allow_null=True, help_text="One value for a whole family of forks.")
     model = TextField(
         max_length=200, required=False, help_text="One of /api/models, or empty for the default."
     )
@@ -61,6 +62,7 @@ class PageQuerySerializer(serializers.Serializer[Any]):
     cursor = TextField(required=False, help_text="`next` of the page before.")
     archived = serializers.BooleanField(default=False)
     starred = serializers.BooleanField(required=False)
+    project = IdField(required=False, help_text="List this project's alone.")
 
     def validate_limit(self, limit: int) -> int:
         return min(limit, limits.PAGE_SIZE)
@@ -94,6 +96,8 @@ class Conversations(APIView):
     def get(self, request: Request) -> Response:
         """Every surface's conversations, latest activity first."""
         query = parsed_query(PageQuerySerializer, request)
+        if "project" in query:
+            query["project"] = reading.project(account_of(request), query["project"])
         return Response(PageSerializer(reading.conversations(account_of(request), **query)).data)
 
     @extend_schema(
@@ -107,6 +111,9 @@ class Conversations(APIView):
         public_id, fork_of = body.pop("id"), body.pop("fork_of", None) or {}
         if body.pop("confirm", False) and fork_of:
             fork_of["confirm"] = True
+        if fork_of:
+            # A fork is in its family's project.
+            body.pop("project_id", None)
         # A repeat succeeds even if its model has been withdrawn since.
         if "model" in body and not account.conversations.filter(public_id=public_id).exists():
             check_model(account, body["model"])
@@ -127,7 +134,7 @@ class OneConversation(APIView):
     @extend_schema(
         request=ConversationChangeSerializer,
         responses=ConversationSerializer,
-        extensions=refusals("confirmation_required"),
+        extensions=refusals("confirmation_required", "project_not_found", "project_deleted"),
     )
     def patch(self, request: Request, conversation_id: UUID) -> Response:
         """Change only the fields that are sent."""

@@ -1,7 +1,7 @@
 """Store and delete attachments. A file is written before its row, and deleted after it."""
 
 import mimetypes
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from functools import partial
 from uuid import UUID
@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from conversations import limits
+from conversations.llm import tokens
 from conversations.log import files, signals, sound_formats
 from conversations.log.writing import Write, writing
 from conversations.models import Attachment, Turn
@@ -68,6 +69,18 @@ def _file_name(name: str) -> str:
     return one_line(last_part, limits.FILE_NAME_CHARACTERS) or "attachment"
 
 
+def uploaded(account: Account, public_ids: Sequence[UUID]) -> list[Attachment]:
+    found = {
+        each.public_id: each for each in account.attachments.filter(public_id__in=public_ids).defer("text")
+    }
+    for public_id in public_ids:
+        if public_id not in found:
+            raise Refusal(
+                "attachment_missing", _("Attachment %(id)s has not been uploaded.") % {"id": public_id}
+            )
+    return [found[public_id] for public_id in public_ids]
+
+
 def record_reading(
     attachment: Attachment,
     reading: str,
@@ -83,6 +96,11 @@ def record_reading(
         for turn in Turn.objects.filter(enclosures__attachment=attachment).distinct():
             write.change(turn)
             signals.send_turns_changed([turn])
+        for file in attachment.project_files.select_related("project__file_log"):
+            file.tokens = tokens.estimate(text)
+            file.save(update_fields=["tokens"])
+            write.change(file.project.file_log)
+            jobs.request("project", file.project_id)
 
 
 def record_notes(write: Write, attachment: Attachment) -> list[Turn]:
@@ -91,6 +109,8 @@ def record_notes(write: Write, attachment: Attachment) -> list[Turn]:
     turns = list(Turn.objects.filter(enclosures__attachment=attachment).defer("text").distinct())
     for turn in turns:
         write.change(turn)
+    for file in attachment.project_files.select_related("project__file_log"):
+        write.change(file.project.file_log)
     return turns
 
 

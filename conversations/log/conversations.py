@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from conversations import limits, reading
 from conversations.llm import offers
-from conversations.log import privacy, signals, versions
+from conversations.log import membership, privacy, signals, versions
 from conversations.log.writing import Write, writing
 from conversations.models import Conversation, Turn
 from conversations.workers import jobs
@@ -18,13 +18,21 @@ from pippa.errors import Refusal
 
 
 def create_conversation(
-    account: Account, public_id: UUID, *, origin_surface: str, title: str = "", **fields: Any
+    account: Account,
+    public_id: UUID,
+    *,
+    origin_surface: str,
+    title: str = "",
+    project_id: UUID | None = None,
+    **fields: Any,
 ) -> tuple[Conversation, bool]:
     """Return the conversation under this id, and whether this call created it."""
     with writing(account.pk) as write:
         if existing := account.conversations.filter(public_id=public_id).first():
             reading.refuse_if_deleted(existing)
             return existing, False
+        if project_id:
+            fields = membership.starting_fields(account, project_id, fields)
         created = account.conversations.create(
             public_id=public_id,
             origin_surface=origin_surface,
@@ -39,7 +47,7 @@ def create_conversation(
 def update_conversation(
     account: Account, public_id: UUID, *, confirm: bool = False, **changes: Any
 ) -> Conversation:
-    """Change any of `title`, `starred`, `archived`, `model` and, for its whole family, `kept_apart`.
+    """Change any of `title`, `starred`, `archived`, `model` and, family-wide, `kept_apart` and `project_id`.
 
     The first three change in all its versions.
     An empty title asks Pippa for a new one. A private one needs `confirm` to leave its connection.
@@ -49,6 +57,12 @@ def update_conversation(
         conversation = reading.conversation(account, public_id)
         if "title" in changes:
             _rename(write, conversation, changes.pop("title"))
+        if "project_id" in changes:
+            project_id = changes.pop("project_id")
+            membership.move(
+                write, reading.family(conversation), project_id and reading.project(account, project_id)
+            )
+            conversation.refresh_from_db()
         if "kept_apart" in changes:
             set_kept_apart(write, conversation, changes.pop("kept_apart"))
         if "model" in changes:
@@ -88,15 +102,21 @@ def offer_title(turn: Turn, title: str) -> None:
 def set_kept_apart(write: Write, conversation: Conversation, kept_apart: bool) -> None:
     """Set `kept_apart` on the whole family, deleted members too, since an import may add their forks."""
     family = reading.family(conversation)
-    if family.exclude(kept_apart=kept_apart).update(kept_apart=kept_apart, revision=write.revision):
+    by_project = not kept_apart and bool(conversation.project and conversation.project.kept_apart)
+    values = {"kept_apart": kept_apart or by_project, "apart_by_project": by_project}
+    if family.exclude(**values).update(**values, revision=write.revision):
         write.withdraw()
         signals.kept_apart_changed.send(Conversation, write=write, family=family)
-    conversation.kept_apart = kept_apart
+    conversation.kept_apart, conversation.apart_by_project = kept_apart or by_project, by_project
 
 
 def join(write: Write, newcomer: Conversation, keys: Collection[UUID]) -> None:
     """Merge the families with these keys into a new conversation's. If one member is kept apart, all are."""
     others = Conversation.objects.filter(account_id=newcomer.account_id, family__in=keys)
     others.exclude(family=newcomer.family).update(family=newcomer.family, revision=write.revision)
-    if reading.family(newcomer).filter(kept_apart=True).exists():
+    family = reading.family(newcomer)
+    if placed := family.filter(project__deleted=False).select_related("project__file_log").first():
+        membership.move(write, family, placed.project)
+        newcomer.refresh_from_db()
+    if family.filter(kept_apart=True, apart_by_project=False).exists():
         set_kept_apart(write, newcomer, True)

@@ -29,7 +29,7 @@ def _erase_with_copies(write: Write, turn: Turn) -> None:
         every_copy.update(forgotten_files=sorted({str(each.attachment.public_id) for each in shared}))
         _remove_enclosures(shared)
     for copy in copies:
-        _erase(write, [copy])
+        erase(write, [copy])
         _clear_title(write, copy)
         _clear_errors_after(copy)
         dispatch.notify_answer(copy.conversation_id)
@@ -113,11 +113,11 @@ def _erase_batch(write: Write, conversation: Conversation) -> bool:
     remaining = conversation.turns.exclude(status=Turn.Status.ERASED).defer("text")
     batch = list(remaining.order_by("-seq")[:BATCH_TURNS])[::-1]
     if batch:
-        _erase(write, batch)
+        erase(write, batch)
     return len(batch) == BATCH_TURNS
 
 
-def _erase(write: Write, turns: Sequence[Turn]) -> None:
+def erase(write: Write, turns: Sequence[Turn]) -> None:
     _remove_enclosures(list(Enclosure.objects.filter(turn__in=turns)))
     Reply.objects.filter(turn__in=turns).only("pk").delete()
     Step.objects.filter(turn__in=turns).only("pk").delete()

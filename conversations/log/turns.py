@@ -9,8 +9,9 @@ from django.utils.translation import gettext as _
 
 from conversations import limits, reading
 from conversations.log import attempts, consent, privacy, signals, unfinished_steps, versions
+from conversations.log.attachments import uploaded
 from conversations.log.writing import writing
-from conversations.models import Attachment, Conversation, Enclosure, Reply, Turn
+from conversations.models import Conversation, Enclosure, Reply, Turn
 from conversations.workers import dispatch
 from pippa.accounts.models import Account
 from pippa.base.text import storable
@@ -36,7 +37,7 @@ def submit_turn(
         if existing := account.turns.filter(request_id=request_id).first():
             _check_same_request(existing, conversation, text, attachments)
             return existing, False
-        enclosed = _uploaded(account, attachments)
+        enclosed = uploaded(account, attachments)
         privacy.follow_model(write, conversation)
         turn = conversation.turns.create(
             account=account,
@@ -86,18 +87,6 @@ def _check_same_request(
     )
     if stored != (conversation.pk, text, list(attachments)):
         raise Conflict("request_id_conflict", _("That request id belongs to a different message."))
-
-
-def _uploaded(account: Account, public_ids: Sequence[UUID]) -> list[Attachment]:
-    found = {
-        each.public_id: each for each in account.attachments.filter(public_id__in=public_ids).defer("text")
-    }
-    for public_id in public_ids:
-        if public_id not in found:
-            raise Refusal(
-                "attachment_missing", _("Attachment %(id)s has not been uploaded.") % {"id": public_id}
-            )
-    return [found[public_id] for public_id in public_ids]
 
 
 def cancel_turn(account: Account, request_id: UUID) -> Turn:

@@ -71,7 +71,7 @@ def read_rest(account: Account, public_id: UUID) -> Attachment:
 
 def summarise_next(attachment_id: int) -> bool:
     """Run the job: write the next summary, and say whether there may be more to do."""
-    conversations = Conversation.objects.visible().filter(turns__enclosures__attachment=attachment_id)
+    conversations = Conversation.objects.with_files().filter(turns__enclosures__attachment=attachment_id)
     # A file that is also in a conversation that is not private need not wait for a private model.
     conversation = conversations.order_by("private", "-updated_at").first()
     if conversation is None or not can_summarise(conversation):

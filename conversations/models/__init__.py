@@ -5,6 +5,7 @@ from conversations.models.derived import ModelProfile, Summary
 from conversations.models.documents import Document, DocumentSummary
 from conversations.models.facts import Fact, FactReading, FactSource, FactTerm
 from conversations.models.log import Attachment, Conversation, Enclosure, LogHead, PartKind, Reply, Turn
+from conversations.models.projects import Project, ProjectFile
 from conversations.models.reminders import Reminder
 from conversations.models.steps import Step
 from conversations.models.web import WebSettings
@@ -27,6 +28,8 @@ __all__ = [
     "ModelProfile",
     "ModelSettings",
     "PartKind",
+    "Project",
+    "ProjectFile",
     "Reminder",
     "Reply",
     "Step",

@@ -56,6 +56,10 @@ class ConversationQuerySet(models.QuerySet["Conversation"]):
     def versions_of(self, *first_ids: uuid.UUID) -> "ConversationQuerySet":
         return self.alias(first_version=FIRST_VERSION).filter(first_version__in=first_ids)
 
+    def with_files(self) -> "ConversationQuerySet":
+        """Keep the visible ones, and those that hold projects' files."""
+        return self.filter(state__in=[Conversation.State.OPEN, Conversation.State.FILES])
+
     def shared_with(self, conversation: "Conversation") -> "ConversationQuerySet":
         """Keep those whose words may be quoted in this one: none kept apart, and private only to private."""
         shared = self.filter(account=conversation.account_id, kept_apart=False)
@@ -73,6 +77,7 @@ class Conversation(models.Model):
         FILLING = "filling", _("Being imported or forked")
         OPEN = "open", _("Open")
         DELETED = "deleted", _("Deleted")
+        FILES = "files", _("A project's files")
 
     account = models.ForeignKey(Account, models.CASCADE, related_name="conversations", db_index=False)
     public_id = models.UUIDField()
@@ -86,6 +91,12 @@ class Conversation(models.Model):
     starred = models.BooleanField(default=False)
     archived = models.BooleanField(default=False)
     kept_apart = models.BooleanField(default=False, help_text="Left out of recall across conversations.")
+    project = models.ForeignKey(
+        "Project", models.SET_NULL, null=True, blank=True, related_name="conversations", db_index=False
+    )
+    apart_by_project = models.BooleanField(
+        default=False, help_text="Only its project keeps it apart, so it still shares within that."
+    )
     private = models.BooleanField(default=False, help_text="Its words go to private connections only.")
     model = models.CharField(max_length=200, blank=True, help_text="Empty for the engine's default.")
     unseen = models.BooleanField(
@@ -128,6 +139,11 @@ class Conversation(models.Model):
             models.Index(fields=["account"], condition=Q(kept_apart=True), name="conversations_kept_apart"),
             models.Index(fields=["account"], condition=Q(private=True), name="private_conversations"),
             models.Index(fields=["account", "family"], name="conversations_by_family"),
+            models.Index(
+                fields=["project", "-updated_at", "-id"],
+                condition=Q(project__isnull=False),
+                name="conversations_by_project",
+            ),
             models.Index(FIRST_VERSION, F("account"), name="conversations_by_version"),
             models.Index(
                 fields=BY_ACTIVITY, condition=Q(archived=False, unseen=True), name="unseen_conversations"
@@ -137,6 +153,10 @@ class Conversation(models.Model):
 
     def __str__(self) -> str:
         return str(self.public_id)
+
+    @property
+    def apart_by_itself(self) -> bool:
+        return self.kept_apart and not self.apart_by_project
 
     @property
     def first_version_id(self) -> uuid.UUID:

@@ -132,7 +132,9 @@ class AccountFollower:
         since = {"revision__gt": self._revision}
         listed = self._account.conversations.exclude(state=Conversation.State.FILLING)
         conversations = list(
-            listed.select_related("fork_of").filter(**since).order_by("revision")[: self.MOST_CHANGES + 1]
+            listed.select_related("fork_of", "project")
+            .filter(**since)
+            .order_by("revision")[: self.MOST_CHANGES + 1]
         )
         turns = list(
             self._account.turns.filter(**since, conversation__state=Conversation.State.OPEN)
@@ -142,12 +144,20 @@ class AccountFollower:
         if head < self._revision or len(conversations) + len(turns) > self.MOST_CHANGES:
             return [Event("reload", {})]
         return [
-            *(Event("conversation", ConversationSerializer(each).data) for each in conversations),
+            *map(_conversation_event, conversations),
             *(
                 Event("turn", dict(zip(("conversation_id", "request_id", "seq", "status"), row, strict=True)))
                 for row in turns
             ),
         ]
+
+
+def _conversation_event(conversation: Conversation) -> Event:
+    """Describe a changed conversation, or the project whose files it holds."""
+    project = conversation.project
+    if project and project.file_log_id == conversation.pk:
+        return Event("project", {"id": str(project.public_id), "deleted": project.deleted})
+    return Event("conversation", ConversationSerializer(conversation).data)
 
 
 def current_revision(account: Account) -> int:

@@ -87,7 +87,7 @@ def _fork(
         "fork_before_seq": seq,
         "version_of": None,
         "superseded": False,
-        "kept_apart": existing.kept_apart,
+        "kept_apart": existing.apart_by_itself,
         "private": existing.private or record.private,
     }
     if existing.title != record.title and reading.family(existing).filter(turns__forgotten=True).exists():

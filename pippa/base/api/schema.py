@@ -29,6 +29,7 @@ CODES = {
     "step_not_found": (404, "The turn has no such step."),
     "fact_not_found": (404, "This account has no such fact."),
     "reminder_not_found": (404, "This account has no such reminder."),
+    "project_not_found": (404, "This account has no such project."),
     "connection_not_found": (404, "There is no connection of that name."),
     "connection_exists": (409, "That name belongs to a different connection."),
     "default_connection": (409, "The environment or the Model page says where the default connection is."),
@@ -46,6 +47,7 @@ CODES = {
     "not_a_reminder": (409, "No reminder began that turn."),
     "nothing_to_retry": (409, "The turn is a `say` reminder's, which no model wrote."),
     "reminder_ended": (410, "The reminder has been ended."),
+    "project_deleted": (410, "The project has been deleted."),
     "fact_forgotten": (410, "The fact has been forgotten."),
     "conversation_deleted": (410, "The conversation has been deleted."),
     "turn_deleted": (410, "The turn arrived, and has been erased."),
@@ -63,6 +65,7 @@ CODES_FOR_IDS = {
     "attachment_id": ("attachment_not_found",),
     "step_id": ("step_not_found",),
     "fact_id": ("fact_not_found", "fact_forgotten"),
+    "project_id": ("project_not_found", "project_deleted"),
     "reminder_id": ("reminder_not_found", "reminder_ended"),
 }
 

@@ -47,6 +47,7 @@ def real_ids(person):
         "number": 1,
         "attachment_id": attachment,
         "fact_id": fact,
+        "project_id": person.call("POST", "/api/projects", {"id": new_id(), "name": "Trip"})["id"],
         "reminder_id": person.call("POST", "/api/reminders", reminder)["id"],
         "name": "default",
     }
