@@ -99,7 +99,10 @@ def fork(request: HttpRequest, account: Account, request_id: UUID) -> HttpRespon
     """Ask an earlier question differently, with the same files, in a copy of what came before it."""
     edit = cleaned(forms.ForkForm, request.POST)
     original = reading.turn(account, request_id)
-    files = [attachment.public_id for attachment in original.attachments]
+    # The corrected words take a voice note's place, or the misheard ones would count again.
+    files = [
+        file.public_id for file in original.attachments if not file.voice_note or file.transcript is None
+    ]
     check_question(edit["text"], files)
     log.fork_conversation(
         account,

@@ -12,6 +12,7 @@ from django.urls import reverse
 
 SHELL_TEMPLATE = "go/shell.html"
 FOLDERS = ("go", "shared")
+ON_DEMAND = ("sheets", "voice")
 SUFFIXES = (".js", ".css", ".svg")
 
 
@@ -38,9 +39,9 @@ def current() -> Release:
 
 
 def first_load_source() -> str:
-    """Return the text of every script but the sheets, which load on demand."""
+    """Return the text of every script but those that load on demand."""
     scripts = (file for file in _static_files().values() if file.suffix == ".js")
-    return "".join(file.read_text("utf-8") for file in scripts if file.parent.name != "sheets")
+    return "".join(file.read_text("utf-8") for file in scripts if file.parent.name not in ON_DEMAND)
 
 
 def _static_files() -> dict[str, Path]:

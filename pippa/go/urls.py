@@ -10,5 +10,6 @@ urlpatterns = [
     path("manifest.webmanifest", views.manifest, name="manifest"),
     # A service worker controls only the addresses beside and below its own.
     path("worker.js", views.worker, name="worker"),
+    path("share", views.share, name="share"),
     path("translations.js", views.catalog, name="catalog"),
 ]

@@ -4,12 +4,13 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.template.loader import render_to_string
 from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import cache_control
+from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import conditional_page, require_safe
 from django.views.i18n import JavaScriptCatalog
 
@@ -56,9 +57,26 @@ def manifest(request: HttpRequest) -> HttpResponse:
             "background_color": "#fbfaf6",
             "theme_color": "#fbfaf6",
             "icons": [{**icon, "purpose": purpose} for purpose in ("any", "maskable")],
+            "share_target": {
+                "action": reverse("go:share"),
+                "method": "POST",
+                "enctype": "multipart/form-data",
+                "params": {
+                    "title": "title",
+                    "text": "text",
+                    "url": "url",
+                    "files": [{"name": "files", "accept": ["*/*"]}],
+                },
+            },
         },
         content_type="application/manifest+json",
     )
+
+
+@csrf_exempt
+def share(request: HttpRequest) -> HttpResponse:
+    """Have the app say that a share was lost. One comes here only if the service worker is missing."""
+    return HttpResponseRedirect(f"{reverse('go:shell')}#share-failed", status=303)
 
 
 @require_safe

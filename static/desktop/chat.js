@@ -7,6 +7,7 @@ import { Conversation } from "./conversation.js";
 import { openDialog, sourceOf } from "./dialogs.js";
 import { find, onClick, onHtmx } from "./dom.js";
 import { Draft } from "./draft.js";
+import { fileStore } from "./file-store.js";
 import { announceChange, onChange } from "./live.js";
 import { markCurrent } from "./sidebar.js";
 import { dress } from "./turn.js";
@@ -73,6 +74,11 @@ onClick("#stop", () => {
   conversation.stop();
   find("#text").focus();
 });
+
+const voice = () => import("./voice.js");
+onClick("#record", async () => (await voice()).record(composer));
+onClick("[data-read-aloud]", async (button) => (await voice()).readAloud(find(".prose", button.closest(".answer") ?? root)));
+fileStore.keysUnder("recording/").then(async (keys) => keys.length && (await voice()).recover(composer));
 
 onClick("[data-copy]", async (button) => {
   await copyText(sourceOf(button));

@@ -106,6 +106,22 @@ export class Composer {
     this.open(this.#conversation);
   }
 
+  /** The conversation that the draft is for. A new one has no id, but may have a model. */
+  get destination() {
+    return this.#next ?? this.#conversation;
+  }
+
+  /** @param {{text: string, files: import("./uploads.js").AttachedFile[]}} more */
+  add({ text, files }) {
+    endComposition(this.#box);
+    const draft = this.#draft;
+    draft.text += text && /\S$/.test(draft.text) ? ` ${text}` : text;
+    draft.files.push(...files);
+    draft.save();
+    this.#tray.resume();
+    this.#draw();
+  }
+
   /** Redraw the unsent messages and the notice of a deleted conversation. */
   refresh() {
     const { transcript, gone } = this.#conversation;
@@ -144,7 +160,7 @@ export class Composer {
   #send() {
     endComposition(this.#box);
     const draft = this.#draft;
-    const { id, model } = this.#next ?? this.#conversation;
+    const { id, model } = this.destination;
     const { text, files, searchWeb, submission } = draft;
     if (draft.empty || (this.#conversation.gone && !this.#next)) return;
     if (new Blob([text]).size > MOST_BYTES) return showRefusal(gettext("A message can hold 1 MB of text at most."));

@@ -50,7 +50,7 @@ onClick("[data-dialog]", (opener) => {
       Object.assign(find(`[name=${name}]`, form), { value });
     }
     // A question that has files needs no words.
-    const hasFiles = Boolean(opener.closest(".question")?.querySelector(".files > *"));
+    const hasFiles = Boolean(opener.closest(".question")?.querySelector(".files > :not(.voice-note:has(.bubble:not(:empty)))"));
     const field = typedField(form);
     field.required = !hasFiles;
     field.setCustomValidity("");

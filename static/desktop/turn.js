@@ -9,6 +9,9 @@ import { find, findAll, stamp } from "./dom.js";
 import { follow, unfollow } from "./live.js";
 import { updateSteps } from "./steps.js";
 
+/** @type {Set<string>} The request ids of the voice notes that this page sent, until they are answered. */
+const spoken = new Set();
+
 /** One turn's element, the same one from Send to the last word. */
 export class Turn {
   /** When its stream last sent an event. */
@@ -41,6 +44,7 @@ export class Turn {
     element.id = `turn-${requestId}`;
     find(".plain", element).textContent = text;
     if (!text.trim()) find(".plain", element).remove();
+    if (files.some((file) => file.voiceNote)) spoken.add(requestId);
     for (const { name } of files) {
       const chip = stamp("#pending-file");
       find("b", chip).textContent = name;
@@ -105,6 +109,9 @@ export class Turn {
     this.#keepWaiting();
     if (!this.#streamed) morphChildren(this.#answer, [...find(".answer > .prose", stored).childNodes]);
     htmx.process(this.element);
+    if (this.element.dataset.status === "answered" && spoken.delete(this.id)) {
+      import("./voice.js").then(({ readAloudIfChosen }) => readAloudIfChosen(this.#answer));
+    }
   }
 
   remove() {

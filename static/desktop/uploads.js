@@ -9,6 +9,7 @@ import { fileStore } from "./file-store.js";
  * @property {string} id
  * @property {string} name
  * @property {number} size
+ * @property {boolean} [voiceNote]
  * @property {boolean} [uploaded]
  * @property {string} [reading] How the engine read it, as in the API.
  * @property {string} [remark] What the engine could not read, or had to guess.
@@ -65,8 +66,8 @@ export async function upload(file) {
 }
 
 /** @param {AttachedFile} file */
-export function awaitsReading({ uploaded, reading = "waiting" }) {
-  return Boolean(uploaded) && reading === "waiting";
+export function awaitsReading({ uploaded, voiceNote, reading = "waiting" }) {
+  return Boolean(uploaded) && !voiceNote && reading === "waiting";
 }
 
 /**
@@ -89,7 +90,7 @@ export async function checkReading(file) {
  */
 async function put(file, signal) {
   const body = await bytesOf(file);
-  const url = `/api/attachments/${file.id}?${new URLSearchParams({ name: file.name })}`;
+  const url = `/api/attachments/${file.id}?${new URLSearchParams({ name: file.name })}${file.voiceNote ? "&voice_note=true" : ""}`;
   try {
     if (decode(await ask(url, { method: "PUT", body, signal })).id !== file.id) throw failure(0, "");
     file.uploaded = true;
@@ -99,7 +100,7 @@ async function put(file, signal) {
 }
 
 /** @param {AttachedFile} file */
-async function bytesOf({ id, name }) {
+export async function bytesOf({ id, name }) {
   const bytes = picked.get(id)?.bytes ?? (await fileStore.get(id));
   // A dropped folder, or a file that has since moved, would otherwise look like a lost engine.
   if (bytes && (await bytes.slice(0, 1).arrayBuffer().catch(() => null))) return bytes;

@@ -6,6 +6,7 @@ import { newId } from "../shared/ids.js";
 import { Conversation } from "./conversation.js";
 import { drainNow, send, startDraining } from "./drain-scheduler.js";
 import { stayLive } from "./live.js";
+import { shares } from "./offline-cache.js";
 import { stayNotified } from "./push.js";
 import { UUID } from "./outbox/item.js";
 import { announce, begin, engine, offlineCache, on, state } from "./session.js";
@@ -44,6 +45,15 @@ export async function startApp(pairing) {
   await (routing = attempt(route));
   drainNow();
   navigator.storage?.persist?.().catch(console.warn);
+  await attempt(fillDraft);
+}
+
+const voice = () => import("./sheets/voice.js");
+
+/** Add to the draft what was shared, or was being recorded when the app stopped. */
+async function fillDraft() {
+  if ((await shares.draftKeys()).length) await (await import("./sheets/shared.js")).takeShares(composer);
+  if ((await offlineCache.draftKeys()).some((key) => key.startsWith("recording/"))) await (await voice()).recover(composer, () => conversation);
 }
 
 /** @type {(target: Conversation, message: Written, draft: Draft) => Promise<void>} */
@@ -64,6 +74,7 @@ function closeSheets() {
 function connectButtons() {
   onTap(byId("open-drawer"), async () => (await import("./sheets/drawer.js")).openDrawer(conversation.id));
   onTap(byId("options"), async () => (await import("./sheets/options.js")).openOptions(openHeading()));
+  onTap(byId("record"), async () => (await voice()).record(composer, () => conversation));
   onTap(byId("stop"), async () => {
     conversation.take(await engine.call("POST", `turns/${conversation.current?.request_id}/cancel`));
   });
@@ -80,6 +91,7 @@ async function route() {
     return (await import("./sheets/settings.js")).openSettings(back);
   }
   if (!conversation || (id ?? "new") !== composer.draft.name) await open(id);
+  if (hash.has("share-failed")) (await import("./sheets/shared.js")).sayShareFailed();
   const seq = Number(hash.get("turn"));
   if (seq) {
     history.replaceState(null, "", `#c=${id}`);

@@ -6,7 +6,7 @@ import { Database, result } from "./outbox/database.js";
 export const CACHED_TURNS = 20;
 export const CACHED_CONVERSATIONS = 30;
 
-const database = new Database("pippa-go", ["device", "drafts", "copies"]);
+export const database = new Database("pippa-go", ["device", "drafts", "copies"]);
 
 /** @type {(store: string, key: IDBValidKey) => Promise<any>} */
 const get = (store, key) => database.transact("readonly", (stores) => result(stores[store].get(key)));
@@ -37,8 +37,12 @@ export class OfflineCache {
 
   /** The conversations that have a draft, with "new" among them if it has one. */
   async draftNames() {
+    return (await this.draftKeys()).filter((name) => !name.includes("/"));
+  }
+
+  async draftKeys() {
     const keys = await database.transact("readonly", ({ drafts }) => result(drafts.getAllKeys(this.#own))).catch(() => []);
-    return /** @type {string[][]} */ (keys).map(([, name]) => name).filter((name) => !name.includes("/"));
+    return /** @type {string[][]} */ (keys).map(([, name]) => name);
   }
 
   async forgetDrafts() {
@@ -100,6 +104,9 @@ export class OfflineCache {
 const toStore = (/** @type {Turn} */ { facts, reminders, steps, ...turn }) => ({ ...turn, steps: steps?.map(stepToStore) });
 const stepToStore = (/** @type {Step} */ { id, tool, status, line, explanation, ...rest }) =>
   ({ id, tool, status, line, explanation, ...(rest.outside && rest) });
+
+/** What other apps have shared. It has no owner until it is in a draft. */
+export const shares = new OfflineCache("");
 
 /** @param {{status: string}} turn */
 export const isUnfinished = ({ status }) => status === "pending" || status === "answering";

@@ -37,6 +37,11 @@ export interface Attachment {
   reading?: string;
   problem?: string | null;
   notice?: string | null;
+  is_recording?: boolean;
+  /** It is the person speaking. Any other recording is a document. */
+  voice_note?: boolean;
+  /** Null until it has been made. */
+  transcript?: string | null;
   /** Its end has not been summarised, and is offered. The notice has the estimate. */
   unread_rest?: { tokens: number; from_page: number | null } | null;
 }
@@ -201,7 +206,16 @@ export interface NewFile {
   id?: string;
   name: string;
   content_type: string;
+  voice_note?: boolean;
   bytes: ArrayBuffer;
+}
+
+/** What another app shared. */
+export interface Shared {
+  text: string;
+  files: NewFile[];
+  /** The names of files that a message cannot hold. */
+  leftOut: string[];
 }
 
 export interface Message {

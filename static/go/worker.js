@@ -7,6 +7,7 @@ import { Drain } from "./outbox/drain.js";
 import { Engine } from "./outbox/engine.js";
 import { ownerOf } from "./outbox/item.js";
 import { Store } from "./outbox/store.js";
+import { receiveShare } from "./share-target.js";
 
 const PREFIX = "pippa-go-";
 const scope = /** @type {WorkerScope} */ (/** @type {unknown} */ (self));
@@ -24,7 +25,9 @@ export function serve({ version, shell, catalog, files }) {
   scope.addEventListener("sync", (event) => event.waitUntil(drain()));
   scope.addEventListener("fetch", (event) => {
     const { pathname, origin } = new URL(event.request.url);
-    if (origin !== location.origin || !paths.includes(pathname)) return;
+    if (origin !== location.origin) return;
+    if (pathname === `${shell}share`) return event.respondWith(receiveShare(event.request, shell));
+    if (!paths.includes(pathname)) return;
     const stored = caches.match(pathname, { cacheName, ignoreVary: true });
     event.respondWith(stored.then((response) => response ?? fetch(event.request)));
   });

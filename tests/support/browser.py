@@ -19,6 +19,8 @@ AXE = ROOT / "node_modules/axe-core/axe.min.js"
 TIMEOUT_MS = 30_000
 # Chromium and HTMX log every request that is refused or cut off, and tests cause those on purpose.
 FAILED_REQUESTS = ("Failed to load resource", "Response Status Error Code", "htmx:afterRequest", "htmx:send")
+# It beeps, and needs no permission.
+FAKE_MICROPHONE = ("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream")
 
 expect.set_options(timeout=TIMEOUT_MS)
 
@@ -111,7 +113,7 @@ def launch_options(*, whole=False):
     program = next(filter(None, map(shutil.which, names)), None)
     if not program:
         raise Missing("Install Chromium (`chromium` on the PATH) to run this.")
-    return {"executable_path": program, "args": ["--no-proxy-server"]}
+    return {"executable_path": program, "args": ["--no-proxy-server", *FAKE_MICROPHONE]}
 
 
 def watch_for_faults(context):

@@ -42,7 +42,7 @@ async function send(item, { engine, store, created }) {
   }
   for (const file of item.attachments) {
     const bytes = await store.bytes(file);
-    const path = `attachments/${file.id}?${new URLSearchParams({ name: file.name })}`;
+    const path = `attachments/${file.id}?${new URLSearchParams({ name: file.name })}${file.voice_note ? "&voice_note=true" : ""}`;
     if (!bytes || (await engine.call("PUT", path, bytes)).id !== file.id) throw new Failure();
   }
   const turn = await engine.call("POST", `conversations/${id}/turns`, {

@@ -69,8 +69,8 @@ export function checksum(/** @type {Uint8Array} */ bytes) {
 }
 
 /** @type {(file: NewFile) => StoredFile} */
-function describe({ id = newId(), name, content_type, bytes }) {
-  return { id, name, content_type, size: bytes.byteLength, checksum: checksum(new Uint8Array(bytes)) };
+function describe({ id = newId(), name, content_type, voice_note, bytes }) {
+  return { id, name, content_type, ...(voice_note && { voice_note }), size: bytes.byteLength, checksum: checksum(new Uint8Array(bytes)) };
 }
 
 /** @param {string} text */

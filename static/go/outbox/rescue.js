@@ -96,10 +96,10 @@ function decode({ key, value }, stored) {
   /** @type {NewFile[]} */
   const files = [];
   const lost = [];
-  for (const { id, name, content_type, checksum: expected } of attachments) {
+  for (const { id, name, content_type, voice_note, checksum: expected } of attachments) {
     const bytes = stored.find((file) => file.key === id)?.value;
     const whole = bytes instanceof ArrayBuffer && checksum(new Uint8Array(bytes)) === expected;
-    if (whole) files.push({ id, name: String(name), content_type: String(content_type), bytes });
+    if (whole) files.push({ id, name: String(name), content_type: String(content_type), voice_note: voice_note === true, bytes });
     else lost.push(String(name));
   }
   const [request_id, conversation_id] = [key, value.conversation_id].map((id) => (UUID.test(id) ? id : newId()));

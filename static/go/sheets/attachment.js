@@ -10,9 +10,11 @@ import { Sheet, save } from "./sheet.js";
 /** @param {Attachment} file */
 export function openAttachment(file) {
   const picture = make("div", "picture");
+  const play = button(gettext("Listen"), async () => {
+    play.replaceWith((await import("./voice-notes.js")).playerFor(file, await bytesOf(file)));
+  });
   const download = async () => {
-    const held = inOutbox(file);
-    const bytes = (held && (await store.bytes(held))) ?? (await engine.download(`attachments/${file.id}`));
+    const bytes = await bytesOf(file);
     // Under its own type, a page or a drawing could run as this origin if the browser chose to open it.
     save(file.name, new Blob([bytes], { type: "application/octet-stream" }));
   };
@@ -21,13 +23,19 @@ export function openAttachment(file) {
     make("p", "aside", sizeOf(file.size)),
     file.problem && make("p", "aside", file.problem),
     file.notice && make("p", "aside", file.notice),
-    make("div", "buttons", button(gettext("Download"), download)),
+    make("div", "buttons", file.is_recording && play, button(gettext("Download"), download)),
   ]);
   // Not awaited: the button that opened the sheet would ignore taps until the picture came.
   attempt(async () => {
     const bytes = await pictureBytes(file);
     if (bytes) await showPicture(picture, bytes);
   });
+}
+
+/** From the outbox, or else from the engine. */
+export async function bytesOf(/** @type {Attachment} */ file) {
+  const held = inOutbox(file);
+  return (held && (await store.bytes(held))) ?? engine.download(`attachments/${file.id}`);
 }
 
 /** @param {number} bytes */

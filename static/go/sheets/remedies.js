@@ -62,5 +62,5 @@ async function replace(item, conversation_id, text, attachments) {
 async function readFile(file) {
   const bytes = await store.bytes(file);
   if (!bytes) throw new StoreError("unavailable");
-  return { name: file.name, content_type: file.content_type, bytes };
+  return { name: file.name, content_type: file.content_type, voice_note: file.voice_note, bytes };
 }

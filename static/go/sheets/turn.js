@@ -23,20 +23,28 @@ export function openTurn(conversation, turn) {
   const isStatement = byPippa && !turn.text;
   const ending = turn.reminders?.length ? make("p", {}, gettext("The reminder that was set here ends too.")) : undefined;
   // An imported conversation can begin with an answer to no question.
-  const title = turn.text.trim().slice(0, 80) || turn.attachments[0]?.name;
+  const title = wordsOf(turn).trim().slice(0, 80) || turn.attachments[0]?.name;
   menu(isStatement ? gettext("Reminder") : title ?? interpolate(gettext("Turn %s"), [turn.seq]), [
     !isStatement && { icon: "eye", label: gettext("What Pippa saw"), act: () => openSaw(turn) },
     { icon: "pin", label: turn.pinned ? gettext("Unpin") : gettext("Pin"), act: pin },
-    Boolean(turn.text) && { icon: "copy", label: gettext("Copy question"), act: () => copyText(turn.text) },
+    Boolean(wordsOf(turn)) && { icon: "copy", label: gettext("Copy question"), act: () => copyText(wordsOf(turn)) },
     !byPippa && { icon: "fork", label: gettext("Ask it differently"), act: () => fork(turn) },
     turn.attempt > 1 && { icon: "retry", label: gettext("Earlier attempts"), act: () => openAttempts(turn) },
     { icon: "trash", label: gettext("Erase"), danger: true, act: () => askToErase([turn], { field: ending }) },
   ]);
 }
 
+/** What was typed, then what was said. */
+function wordsOf(/** @type {Turn} */ { text, attachments }) {
+  return [text, ...attachments.map((file) => file.voice_note && file.transcript)].filter(Boolean).join("\n\n");
+}
+
 /** @param {Turn} turn */
-function fork({ conversation_id, seq, text, attachments, search_web }) {
-  const field = make("textarea", { value: text, rows: 5, required: !attachments.length, ariaLabel: gettext("Question") });
+function fork(turn) {
+  const { conversation_id, seq, search_web } = turn;
+  // The corrected words take a voice note's place, or the misheard ones would count again.
+  const attachments = turn.attachments.filter((file) => !file.voice_note || typeof file.transcript !== "string");
+  const field = make("textarea", { value: wordsOf(turn), rows: 5, required: !attachments.length, ariaLabel: gettext("Question") });
   // Generated once, so that trying again makes neither a second fork nor a second question.
   const [id, request_id] = [newId(), newId()];
   ask(gettext("Ask it differently"), {
@@ -56,8 +64,8 @@ function fork({ conversation_id, seq, text, attachments, search_web }) {
 }
 
 /** @type {(file: Attachment) => Promise<NewFile>} */
-async function fetchFile({ id, name, content_type }) {
-  return { name, content_type, bytes: await engine.download(`attachments/${id}`) };
+async function fetchFile({ id, name, content_type, voice_note }) {
+  return { name, content_type, voice_note, bytes: await engine.download(`attachments/${id}`) };
 }
 
 /** @param {Turn} turn */

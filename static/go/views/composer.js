@@ -3,7 +3,7 @@
 /** @import { Written } from "../draft.js" */
 /** @import { NewFile } from "../types.js" */
 import { sendOnEnter } from "../../shared/enter.js";
-import { Draft } from "../draft.js";
+import { Draft, joined } from "../draft.js";
 import { StoreError } from "../outbox/database.js";
 import { LIMITS } from "../outbox/item.js";
 import { engine, offlineCache, on, state } from "../session.js";
@@ -18,7 +18,7 @@ let choosing = false;
 
 /** Whether a reload now would interrupt someone. Choosing a photo hides the app, but is not leaving it. */
 export function inUse() {
-  return choosing || (!document.hidden && Boolean(document.querySelector("dialog[open], :is(input, textarea):focus")));
+  return choosing || Boolean(byId("record").ariaBusy) || (!document.hidden && Boolean(document.querySelector("dialog[open], :is(input, textarea):focus")));
 }
 
 export class Composer {
@@ -62,6 +62,12 @@ export class Composer {
     this.#drawFiles();
     requestAnimationFrame(() => this.#draw());
     this.#draw();
+  }
+
+  /** Resolves to whether the draft was stored. */
+  add(/** @type {{text: string, files: NewFile[]}} */ more) {
+    this.#endComposition();
+    return this.#change(joined([this.draft, more]));
   }
 
   async #send() {
@@ -134,9 +140,10 @@ export class Composer {
 
   /** @param {{text?: string, files?: NewFile[], search_web?: boolean}} changes */
   #change(changes) {
-    this.draft.change(changes);
+    const saved = this.draft.change(changes);
     if (changes.files) this.#drawFiles();
     this.#draw();
+    return saved;
   }
 
   #draw() {
@@ -161,6 +168,7 @@ export class Composer {
       const preview = tile(file);
       // Only Safari can show a HEIC, and elsewhere its name needs the room.
       if (preview.matches(".photo")) showPicture(preview, file.bytes).then((shown) => preview.classList.toggle("photo", shown));
+      if (file.voice_note) import("../sheets/voice-notes.js").then(({ playerFor }) => preview.replaceWith(playerFor(file, file.bytes)));
       const remove = () => this.#change({ files: this.draft.files.filter((other) => other !== file) });
       return make("li", {}, preview, iconButton("close", interpolate(gettext("Remove %s"), [file.name]), remove));
     });

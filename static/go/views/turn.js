@@ -42,6 +42,8 @@ export class TurnView {
   #streaming = false;
   /** @type {Promise<import("../sheets/steps.js").StepsView> | undefined} */
   #steps;
+  /** @type {Promise<import("../sheets/voice-notes.js").VoiceNotes> | undefined} */
+  #voiceNotes;
 
   /** @param {Conversation} conversation */
   constructor(conversation) {
@@ -62,6 +64,10 @@ export class TurnView {
     setText(this.#question, text);
     if (LONG_QUESTION.test(text)) this.#question.tabIndex = 0;
     this.#drawFiles(attachments);
+    if (attachments.some((file) => file.voice_note)) {
+      this.#voiceNotes ??= import("../sheets/voice-notes.js").then(({ VoiceNotes }) => new VoiceNotes(this.#conversation, entry, this.element));
+    }
+    this.#voiceNotes?.then((view) => view.update(entry));
     this.#drawWaiting();
     const canRetry = Number(turn?.seq) >= this.#conversation.retryFrom;
     const shown = [item?.problem, turn?.status, turn?.attempt, turn?.notices, turn?.pinned, turn?.facts, turn?.reminders, attachments, canRetry];
@@ -81,6 +87,7 @@ export class TurnView {
 
   remove() {
     this.#drawFiles([]);
+    this.#voiceNotes?.then((view) => view.close());
     this.#waiting?.remove();
     this.#steps?.then((view) => view.remove());
     this.element.remove();
@@ -106,7 +113,7 @@ export class TurnView {
   /** @param {Attachment[]} attachments */
   #drawFiles(attachments) {
     redraw(this.#fileNotes, attachments, () => attachments.flatMap((file) => this.#notesOn(file)));
-    for (const file of attachments) {
+    for (const file of attachments.filter((each) => !each.voice_note)) {
       const view = this.#fileViews.get(file.id) ?? new FileView(file);
       if (!view.element.parentNode) this.#files.append(view.element);
       this.#fileViews.set(file.id, view);
@@ -152,6 +159,7 @@ export class TurnView {
       conversation.take(await engine.call("POST", `turns/${turn.request_id}/retry`, { attempt: turn.attempt }));
     const copy = () => copyText(turn.answer).then(() => toast(gettext("Copied")));
     const more = async () => (await import("../sheets/turn.js")).openTurn(conversation, turn);
+    const read = async () => (await import("../sheets/voice.js")).readAloud(this.#prose);
     const snooze = async () => (await import("../sheets/reminders.js")).openSnooze(turn);
     const byPippa = turn.initiator === "pippa";
     const answered = turn.status === "answered";
@@ -165,6 +173,7 @@ export class TurnView {
         "actions",
         canRetry && !answered && button(gettext("Retry"), retry),
         turn.answer && iconButton("copy", gettext("Copy"), copy),
+        turn.answer && iconButton("speaker", gettext("Read aloud"), read),
         byPippa && iconButton("snooze", gettext("Snooze"), snooze),
         canRetry && answered && Boolean(turn.text || !byPippa) && iconButton("retry", gettext("Regenerate"), retry),
         iconButton("more", gettext("More"), more),
