@@ -42,6 +42,12 @@ class TooLarge(Refusal):
         super().__init__("too_large", message)
 
 
+class TooMany(Refusal):
+    """Too much is under way or waiting. The request may be sent again once some of that has ended."""
+
+    status = 429
+
+
 class Unavailable(Refusal):
     """A temporary failure. Nothing is wrong with the request, and it may be sent again."""
 

@@ -4,7 +4,6 @@ A task looks in the database for its work, so one that is sent twice or lost doe
 """
 
 import logging
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,14 +12,18 @@ from django.conf import settings
 from conversations import answering
 from conversations.answering import titles
 from conversations.archive import uploads
+from conversations.archive.models import Upload
 from conversations.attachments import extract_job
 from conversations.facts import learning
 from conversations.log import erasing, forking, scrubbing
 from conversations.memory import compaction, document_job, project_job
+from conversations.models import Attachment, Conversation, LogHead, Project
 from conversations.recall.index import embeddings, indexer
 from conversations.workers import jobs
+from conversations.workers.answer_queue import AnswerQueue
 from conversations.workers.dispatch import celery_app
 from outbox.push import sending
+from outbox.push.models import Push
 from pippa.base.database import release_connection
 from pippa.errors import DATABASE_TROUBLE
 from pippa.operations import daily_backup
@@ -29,24 +32,23 @@ logger = logging.getLogger(__name__)
 
 # The names are stored in `Job.kind`, so none is ever changed.
 JOB_KINDS = {
-    "title": jobs.Kind(titles.write_title, concurrency=2),
-    "compact": jobs.Kind(compaction.compact, concurrency=2),
-    "purge": jobs.Kind(erasing.purge),
-    "fork": jobs.Kind(forking.fill),
-    "read": jobs.Kind(extract_job.read_attachment, concurrency=2),
-    "document": jobs.Kind(document_job.summarise_next, concurrency=2),
-    "project": jobs.Kind(project_job.prepare),
-    "import": jobs.Kind(uploads.work),
-    "embed": jobs.Kind(embeddings.fill),
-    "index": jobs.Kind(indexer.update_terms),
-    "facts": jobs.Kind(learning.learn),
+    "title": jobs.Kind(titles.write_title, Conversation, concurrency=2),
+    "compact": jobs.Kind(compaction.compact, Conversation, concurrency=2),
+    "purge": jobs.Kind(erasing.purge, Conversation),
+    "fork": jobs.Kind(forking.fill, Conversation),
+    "read": jobs.Kind(extract_job.read_attachment, Attachment, concurrency=2),
+    "document": jobs.Kind(document_job.summarise_next, Attachment, concurrency=2),
+    "project": jobs.Kind(project_job.prepare, Project),
+    "import": jobs.Kind(uploads.work, Upload),
+    "embed": jobs.Kind(embeddings.fill, Conversation),
+    "index": jobs.Kind(indexer.update_terms, Conversation),
+    "facts": jobs.Kind(learning.learn, LogHead),
     "scrub": jobs.Kind(scrubbing.scrub),
-    "push": jobs.Kind(sending.send, concurrency=8),
+    "push": jobs.Kind(sending.send, Push, "subscription__account", concurrency=8),
     "backup": jobs.Kind(daily_backup.write),
 }
 
 app = celery_app()
-_answers_at_once = threading.Semaphore(settings.PIPPA_WORKER_THREADS)
 
 
 @contextmanager
@@ -60,10 +62,14 @@ def _log_database_errors() -> Iterator[None]:
         release_connection()
 
 
+_answers = AnswerQueue(settings.PIPPA_WORKER_THREADS, _log_database_errors()(answering.answer_pending))
+
+
 @app.task(name="pippa.answer")
 def answer(conversation_id: int) -> None:
-    with _answers_at_once, _log_database_errors():
-        answering.answer_pending(conversation_id)
+    with _log_database_errors():
+        for account_id in Conversation.objects.filter(pk=conversation_id).values_list("account", flat=True):
+            _answers.run(account_id, conversation_id)
 
 
 @app.task(name="pippa.work")

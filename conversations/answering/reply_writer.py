@@ -69,6 +69,11 @@ class ReplyWriter:
             self._activity = (activity, detail)
             self._write(activity=activity, activity_detail=detail, **values)
 
+    @property
+    def seconds_to_next_batch(self) -> float:
+        """How long more words would only wait in the buffer. The first never do."""
+        return max(self._wrote_at + BATCH_SECONDS - time.monotonic(), 0) if self.has_answer else 0
+
     def flush(self) -> None:
         if self._text or self._reasoning:
             self._write()

@@ -33,7 +33,7 @@ from conversations.providers import (
 )
 from conversations.reminders import asking
 from conversations.tools import provenance
-from conversations.workers import jobs
+from conversations.workers import answer_queue, jobs
 
 RETRY_PAUSES = (1, 2, 4)
 MAX_RETRY_AFTER = 60
@@ -115,7 +115,7 @@ def _drop_missing_model(writer: ReplyWriter) -> list[str]:
 
 def _prepare_prompt(writer: ReplyWriter, rounds: Rounds, builder: Builder, recovery: Recovery) -> Prompt:
     """Build the prompt, keeping the lease, which recall and preparing pictures can outlast."""
-    with attempts.renewing_lease(writer.reply):
+    with attempts.renewing_lease(writer.reply), answer_queue.preparing(writer.reply.turn.account_id):
         built = _build(writer.reply, rounds, builder, recovery.budget)
         if recovery.avoid_refused_pictures(built.messages):
             built = _build(writer.reply, rounds, builder, recovery.budget)
@@ -168,6 +168,7 @@ def _stream(writer: ReplyWriter, built: Prompt) -> tuple[End, list[ToolCall]]:
                         writer.add(reasoning=text)
                         characters_left -= len(text)
             writer.tick_waiting()
+            call.gather(writer.seconds_to_next_batch)
     return End(cut_off=True), []
 
 

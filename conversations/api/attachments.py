@@ -41,7 +41,9 @@ class OneAttachment(APIView):
         ],
         request={"application/octet-stream": OpenApiTypes.BINARY},
         responses={200: AttachmentSerializer, 201: AttachmentSerializer},
-        extensions=refusals("attachment_incomplete", "attachment_conflict", "too_large"),
+        extensions=refusals(
+            "attachment_incomplete", "attachment_conflict", "too_large", "too_many_uploads", "upload_stalled"
+        ),
     )
     def put(self, request: Request, attachment_id: UUID) -> Response:
         """Upload up to 50 MB. An upload that no turn claims within 24 hours is removed."""

@@ -15,6 +15,7 @@ from conversations.streams.sse import event_stream
 from conversations.streams.watching import WatchingFollower
 from pippa.accounts.authentication import account_of
 from pippa.base.api.parsing import TextField, parsed_query
+from pippa.base.api.schema import refusals
 
 STREAM = (200, "text/event-stream")
 LAST_EVENT_ID = OpenApiParameter("Last-Event-ID", location="header", description="Resume after this event.")
@@ -63,6 +64,7 @@ class TurnEvents(APIView):
     @extend_schema(
         parameters=[TurnEventsQuerySerializer, LAST_EVENT_ID],
         responses={STREAM: OpenApiResponse(EventSerializer, TURN_EVENTS)},
+        extensions=refusals("too_many_streams"),
     )
     def get(self, request: Request, request_id: UUID) -> StreamingHttpResponse:
         """Follow one answer as it is written."""
@@ -76,6 +78,7 @@ class AccountEvents(APIView):
     @extend_schema(
         parameters=[ResumeSerializer, LAST_EVENT_ID],
         responses={STREAM: OpenApiResponse(EventSerializer, ACCOUNT_EVENTS)},
+        extensions=refusals("too_many_streams"),
     )
     def get(self, request: Request) -> StreamingHttpResponse:
         """Follow everything that changes in the account."""

@@ -26,7 +26,7 @@ from pippa.accounts.models import Account
 from pippa.base import durable
 from pippa.base.database import release_connection, sqlite_write_lock
 from pippa.base.text import one_line, storable
-from pippa.errors import Refusal, storage_trouble
+from pippa.errors import Refusal, TooMany, storage_trouble
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +44,8 @@ def receive(account: Account, name: str, chunks: Iterable[bytes]) -> Upload:
     name, language = one_line(name, limits.FILE_NAME_CHARACTERS), translation.get_language() or "en"
     upload = Upload(account=account, name=name, language=language)
     _sweep()
+    if _unfinished().filter(account=account).count() >= limits.WAITING_IMPORTS:
+        raise TooMany("too_many_uploads", _("Too many imports are waiting. Try again when some have ended."))
     release_connection()
     try:
         with upload.path.open("xb") as file:

@@ -7,7 +7,7 @@ from functools import partial
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Min, QuerySet
+from django.db.models import Count, Min, QuerySet, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -19,7 +19,7 @@ from conversations.models import Attachment, Turn
 from conversations.workers import jobs
 from pippa.accounts.models import Account
 from pippa.base.text import one_line
-from pippa.errors import Conflict, Refusal
+from pippa.errors import Conflict, Refusal, TooMany
 
 UNCLAIMED_LIFETIME = timedelta(hours=24)
 
@@ -35,6 +35,7 @@ def store_attachment(
     voice_note: bool = False,
 ) -> tuple[Attachment, bool]:
     """Return the attachment under this id, and whether this call stored it."""
+    _refuse_if_too_many_unclaimed(account, public_id)
     received = files.receive(chunks)
     if size not in (None, received.size) or sha256 not in (None, received.sha256):
         files.remove(received.key)
@@ -62,6 +63,15 @@ def store_attachment(
     if attachment.sha256 != received.sha256:
         raise Conflict("attachment_conflict", _("That attachment id belongs to a different file."))
     return attachment, False
+
+
+def _refuse_if_too_many_unclaimed(account: Account, public_id: UUID) -> None:
+    others = account.attachments.filter(enclosures=None).exclude(public_id=public_id)
+    held = others.aggregate(files=Count("pk"), size=Sum("size", default=0))
+    if held["files"] >= limits.UNCLAIMED_FILES or held["size"] >= limits.UNCLAIMED_BYTES:
+        raise TooMany(
+            "too_many_uploads", _("Too many uploaded files have not been sent. Send them, or try tomorrow.")
+        )
 
 
 def _file_name(name: str) -> str:

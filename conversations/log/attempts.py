@@ -7,16 +7,14 @@ from contextlib import AbstractContextManager
 from itertools import takewhile
 from typing import Any
 
-from django.db.models import F, QuerySet, TextField, Value
-from django.db.models.functions import Concat
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from conversations.log import privacy, signals, unfinished_steps
+from conversations.log import appending, privacy, signals, unfinished_steps
 from conversations.log.writing import Write, announce, writing
 from conversations.models import Conversation, Reply, Step, Turn
 from conversations.providers import Problem
 from conversations.workers import dispatch, jobs, leases, wakeups
-from pippa.base.database import sqlite_write_lock
 
 MAX_ABANDONED = 20
 """A turn fails after this many abandoned attempts in a row, since it may be what crashes its workers."""
@@ -60,12 +58,8 @@ def renewing_lease(reply: Reply) -> AbstractContextManager[None]:
 
 def append(reply: Reply, text: str, reasoning: str, **values: Any) -> None:
     """Add to the attempt, renew its lease and wake its readers."""
-    for field, more in (("text", text), ("reasoning", reasoning)):
-        if more:
-            values[field] = Concat(F(field), Value(more), output_field=TextField())
-    with sqlite_write_lock():
-        if not _while_current(reply).update(leased_until=leases.end(), **values):
-            raise Superseded
+    if not appending.append(reply, text, reasoning, values):
+        raise Superseded
     announce(wakeups.turn_topic(reply.turn_id))
 
 

@@ -5,8 +5,9 @@ again as it grows, within a budget that each new character adds to. In between, 
 """
 
 import re
+from collections.abc import Callable
 
-from conversations.markdown.document import render_blocks, render_plain
+from conversations.markdown.document import Block, render_blocks, render_plain
 from conversations.markdown.limits import TooCostly
 
 # How many characters of HTML each character of text adds to the budget.
@@ -15,6 +16,8 @@ RATE = 24
 # A last line that could still become a list, rule, fence or table is held back, or it would flicker.
 _UNDECIDED_LINE = re.compile(r"[-+*_=#>`~|:.)$\\\[\]^\d \t]{0,200}")
 _LINE_END = re.compile(r"\r\n?|\n")
+
+Renderer = Callable[[str], list[Block]]
 
 
 class MarkdownStream:
@@ -34,7 +37,8 @@ class MarkdownStream:
         self._started = False
         self._plain = False
 
-    def feed(self, delta: str) -> dict[str, str]:
+    def feed(self, delta: str, render: Renderer = render_blocks) -> dict[str, str]:
+        """Add text. Readers of one answer can share the work through `render`."""
         text = self._release(delta)
         if self._plain:
             return {"tail": text}
@@ -42,10 +46,10 @@ class MarkdownStream:
         self._budget += RATE * len(text)
         if not self._started:
             self._started = True
-            return {**self._render(), "html_replaces": "all"}
+            return {**self._render(render), "html_replaces": "all"}
         # A new line may overrun the budget, since it is where plain text looks least like the result.
         cost = 0 if "\n" in text else self._open_cost
-        return self._render() if text and self._budget >= cost else {"tail": text}
+        return self._render(render) if text and self._budget >= cost else {"tail": text}
 
     def _release(self, delta: str) -> str:
         text = self._held + delta
@@ -56,10 +60,10 @@ class MarkdownStream:
         self._held = text[len(released) :]
         return released
 
-    def _render(self) -> dict[str, str]:
+    def _render(self, render: Renderer) -> dict[str, str]:
         text = "".join(self._open)
         try:
-            blocks = render_blocks(text)
+            blocks = render(text)
         except TooCostly:
             self._plain = True
             return {"closed_html": "", "open_html": render_plain(text)}

@@ -10,6 +10,9 @@ class Job(models.Model):
 
     kind = models.CharField(max_length=20)
     subject = models.BigIntegerField(help_text="The primary key of what it is about.")
+    account_id = models.BigIntegerField(
+        null=True, blank=True, help_text="Whose it is, or 0. A worker finds that out before it claims one."
+    )
     requests = models.PositiveIntegerField(
         default=1, help_text="Shows whether it was asked for again mid-run."
     )
@@ -23,7 +26,10 @@ class Job(models.Model):
         verbose_name = _("background job")
         verbose_name_plural = _("background jobs")
         constraints = [models.UniqueConstraint(fields=["kind", "subject"], name="one_job_per_subject")]
-        indexes = [models.Index(fields=["kind", "due_at"], name="jobs_by_due_time")]
+        indexes = [
+            models.Index(fields=["kind", "due_at"], name="jobs_by_due_time"),
+            models.Index(fields=["kind", "account_id", "due_at"], name="jobs_by_account"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.kind} {self.subject}"

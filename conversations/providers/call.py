@@ -49,6 +49,7 @@ class Call:
         self._has_output = False
         self._cleaner = Cleaner()
         self._received = threading.Condition()
+        self._ended = threading.Event()
         self._pieces: list[Piece] = []
         self._error: ProviderError | None = None
 
@@ -62,6 +63,10 @@ class Call:
 
     def __exit__(self, *exception: object) -> None:
         self._running.cancel()
+
+    def gather(self, seconds: float) -> None:
+        """Let pieces collect for this long, or until the stream ends. The thread is not woken for each."""
+        self._ended.wait(seconds)
 
     def take(self, timeout: float | None = None) -> list[Piece]:
         """Return the pieces received so far, waiting up to `timeout` for the first. `End` comes last.
@@ -86,6 +91,7 @@ class Call:
             self._deliver(self._cleaner.flush(), error)
         else:
             self._deliver([*self._cleaner.flush(), *calls, end])
+        self._ended.set()
 
     async def _ask(self, provider: Provider) -> End:
         """Send the request, and once more with its earlier calls as text if they may be why it is refused.

@@ -5,15 +5,19 @@ A follower finishes its queries before it moves its position, so a failed query 
 
 import re
 import time
+from functools import partial
+from typing import Any
 
 from django.utils.translation import gettext as _
 
 from conversations import reading
 from conversations.answering import status_messages
 from conversations.markdown import MarkdownStream
+from conversations.markdown.document import Block, render_blocks
 from conversations.models import Conversation, LogHead, Step, Turn
 from conversations.serializers import ConversationSerializer, TurnSerializer
-from conversations.streams.sse import Event
+from conversations.streams.batch import Batch
+from conversations.streams.events import Event
 from conversations.tools import lines
 from conversations.tools.serializers import StepSerializer
 from conversations.workers import wakeups
@@ -27,13 +31,17 @@ def _parse_event_id(event_id: str, pattern: str) -> list[int]:
     return [int(number) for number in event_id.split(":")]
 
 
+def _render_once(batch: Batch, text: str) -> list[Block]:
+    return batch.once(("markdown", text), partial(render_blocks, text))
+
+
 class TurnFollower:
     """The events of one turn's answer. An event's id is `attempt:offset`, counted in code points."""
 
     def __init__(self, turn: Turn, *, after: str = "", html: bool = False) -> None:
         self.finished = False
         self.topics = [wakeups.turn_topic(turn.pk)]
-        self._turn = Turn.objects.filter(pk=turn.pk)
+        self._turn_id = turn.pk
         self._attempt, self._offset = _parse_event_id(after, r"\d{1,9}:\d{1,9}") if after else (0, 0)
         self._html = html
         self._markdown: MarkdownStream | None = None
@@ -41,39 +49,43 @@ class TurnFollower:
         self._steps: list[Step] = []
         self._steps_read_at = 0
 
-    def poll(self) -> list[Event]:
-        status, attempt, shown, text, activity, detail, step_count, revision = self._turn.values_list(
-            *("status", "attempt", "reply__attempt", "reply__text", "reply__activity"),
-            *("reply__activity_detail", "step_count", "revision"),
-        ).get()
-        if status not in Turn.UNFINISHED:
-            return self._finish()
-        if status == Turn.Status.PENDING:
-            activity = self._reason_for_waiting()
+    def join(self, batch: Batch) -> None:
+        batch.turn_ids.add(self._turn_id)
+
+    def poll(self, batch: Batch | None = None) -> list[Event]:
+        batch = batch or Batch()
+        now = batch.progress(self._turn_id)
+        if now.status not in Turn.UNFINISHED:
+            return self._finish(batch)
+        activity = now.activity or "thinking"
+        if now.status == Turn.Status.PENDING:
+            activity = "earlier_turn" if now.conversation_id in batch.busy_conversations else "received"
         steps = self._steps
-        if step_count and revision != self._steps_read_at:
-            steps = reading.steps(self._turn.select_related("conversation").get(), attempt)
-        sentence = lines.activity(steps) or status_messages.activity(activity or "thinking", detail or "")
-        events = self._catch_up(shown or attempt, text or "", steps, sentence)
-        self._steps_read_at = revision
+        if now.step_count and now.revision != self._steps_read_at:
+            steps = batch.once(("steps", self._turn_id), partial(self._read_steps, now.attempt))
+        sentence = lines.activity(steps) or status_messages.activity(activity, now.activity_detail or "")
+        events = self._catch_up(batch, now.shown_attempt or now.attempt, now.text or "", steps, sentence)
+        self._steps_read_at = now.revision
         return events
 
-    def _finish(self) -> list[Event]:
-        turn = reading.for_display(self._turn).get()
+    def _read_steps(self, attempt: int) -> list[Step]:
+        return reading.steps(Turn.objects.select_related("conversation").get(pk=self._turn_id), attempt)
+
+    def _finish(self, batch: Batch) -> list[Event]:
+        turn, steps, described = batch.once(("ending", self._turn_id), self._read_ending)
         if not turn.finished:
             return []
-        described = TurnSerializer(turn).data
-        attempt = turn.reply.attempt if turn.reply else turn.attempt
-        events = self._catch_up(attempt, turn.answer, reading.steps(turn))
+        events = self._catch_up(batch, turn.reply.attempt if turn.reply else turn.attempt, turn.answer, steps)
         self.finished = True
         return [*events, Event("done", described, self._position)]
 
-    def _reason_for_waiting(self) -> str:
-        conversation = self._turn.values("conversation_id")
-        busy = Turn.objects.filter(status=Turn.Status.ANSWERING, conversation__in=conversation).exists()
-        return "earlier_turn" if busy else "received"
+    def _read_ending(self) -> tuple[Turn, list[Step], dict[str, Any]]:
+        turn = reading.for_display(Turn.objects.filter(pk=self._turn_id)).get()
+        return turn, reading.steps(turn), TurnSerializer(turn).data
 
-    def _catch_up(self, attempt: int, text: str, steps: list[Step], sentence: str = "") -> list[Event]:
+    def _catch_up(
+        self, batch: Batch, attempt: int, text: str, steps: list[Step], sentence: str = ""
+    ) -> list[Event]:
         restarts = self._attempt and (attempt != self._attempt or len(text) < self._offset)
         sent = {} if restarts else {step.pk: step.status for step in self._steps}
         changed = [StepSerializer(step).data for step in steps if sent.get(step.pk) != step.status]
@@ -91,7 +103,7 @@ class TurnFollower:
             data = {"text": more}
             if self._html:
                 self._markdown = self._markdown or MarkdownStream(text[: self._offset])
-                data |= self._markdown.feed(more)
+                data |= self._markdown.feed(more, partial(_render_once, batch))
             self._offset = len(text)
             events.append(Event("delta", data, self._position))
         return events
@@ -119,10 +131,15 @@ class AccountFollower:
     def finished(self) -> bool:
         return time.monotonic() > self._ends_at
 
-    def poll(self) -> list[Event]:
-        head = current_revision(self._account)
+    def join(self, batch: Batch) -> None:
+        batch.account_ids.add(self._account.pk)
+
+    def poll(self, batch: Batch | None = None) -> list[Event]:
+        batch = batch or Batch()
+        head = batch.revision(self._account.pk)
         events = [] if self._ready_sent else [Event("ready", {}, str(self._revision))]
-        if head != self._revision and (changes := self._changes(head)):
+        key = ("changes", self._account.pk, self._revision)
+        if head != self._revision and (changes := batch.once(key, partial(self._changes, head))):
             # Only the last carries the id, so a reader cut off half-way is told all of them again.
             events += [*changes[:-1], Event(changes[-1].name, changes[-1].data, str(head))]
         self._revision, self._ready_sent = head, True

@@ -6,8 +6,9 @@ from typing import Any
 
 from conversations import log
 from conversations.models import Turn
+from conversations.streams.batch import Batch
+from conversations.streams.events import Event
 from conversations.streams.followers import TurnFollower
-from conversations.streams.sse import Event
 from pippa.base.database import release_connection
 from pippa.errors import DATABASE_TROUBLE, Refusal
 
@@ -22,8 +23,8 @@ class WatchingFollower(TurnFollower):
         super().__init__(turn, **options)
         self._watched = turn
 
-    def poll(self) -> list[Event]:
-        events = super().poll()
+    def poll(self, batch: Batch | None = None) -> list[Event]:
+        events = super().poll(batch)
         if self.finished:
             _writer.submit(self._mark_seen)
         return events

@@ -7,8 +7,9 @@ the seventh tab could not even load.
 from collections.abc import Sequence
 from uuid import UUID
 
+from conversations.streams.batch import Batch
+from conversations.streams.events import Event
 from conversations.streams.followers import TurnFollower
-from conversations.streams.sse import Event
 from pippa.accounts.models import Account
 
 MOST_ANSWERS = 100
@@ -30,11 +31,15 @@ class AnswersFollower:
     def topics(self) -> list[str]:
         return [topic for follower in self._followers.values() for topic in follower.topics]
 
-    def poll(self) -> list[Event]:
+    def join(self, batch: Batch) -> None:
+        for follower in self._followers.values():
+            follower.join(batch)
+
+    def poll(self, batch: Batch | None = None) -> list[Event]:
         # Kept on the follower, so that a database error at one turn loses nothing read from the others.
         for request_id, follower in self._followers.items():
             if not follower.finished:
-                self._unsent += [_labelled(event, request_id) for event in follower.poll()]
+                self._unsent += [_labelled(event, request_id) for event in follower.poll(batch)]
         self._followers = {key: each for key, each in self._followers.items() if not each.finished}
         events, self._unsent = self._unsent, []
         return events

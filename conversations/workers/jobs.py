@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet, Value
-from django.db.models.functions import Least
+from django.db.models import BigIntegerField, F, Model, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
 from conversations.models import Job
@@ -30,15 +30,27 @@ LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 
 @dataclass(frozen=True)
 class Kind:
-    """A kind of job: the function that runs one step, and its concurrency limit."""
+    """A kind of job: the function that runs one step, whose it is, and its concurrency limit."""
 
     step: Callable[[int], bool]
+    subjects: type[Model] | None = None
+    """The table that a subject is a key of, unless the jobs belong to no account."""
+    account: str = "account"
+    """The look-up from that table to the account."""
     concurrency: int = 1
     """How many may run across the engine, so that workers and the model stay free for answers."""
+
+    @property
+    def most_at_once(self) -> int:
+        """One more may run for an account that has none running, so that it never waits for another's."""
+        return self.concurrency + 1
 
 
 WHOLE_ENGINE = 0
 """The subject of a job that concerns no particular row."""
+
+_last_served: dict[str, int] = {}
+"""For each kind, the account whose job this process claimed last."""
 
 
 class RetryLater(Exception):
@@ -83,26 +95,47 @@ def retry_failed() -> None:
 
 
 def work(name: str, kind: Kind) -> int:
-    """Run this kind's due jobs round-robin, a step at a time, and return the number of steps."""
+    """Run this kind's due jobs a step at a time, and return the number of steps.
+
+    Accounts take turns, and so do each account's jobs.
+    """
     steps = 0
-    while not stopping.is_set() and (job := _claim(name, kind.concurrency)):
+    while not stopping.is_set() and (job := _claim(name, kind)):
         _run(kind, job)
         steps += 1
     return steps
 
 
-def _claim(kind: str, concurrency: int) -> Job | None:
-    waiting = due().filter(kind=kind)
+def _claim(name: str, kind: Kind) -> Job | None:
+    waiting = due().filter(kind=name)
     if not waiting.exists():
         return None
     with sqlite_write_lock(), transaction.atomic():
-        running = Job.objects.filter(kind=kind, leased_until__gte=timezone.now()).count()
-        job = waiting.select_for_update(skip_locked=True).order_by("due_at").first()
-        if job is None or running >= concurrency:
+        _find_accounts(name, kind)
+        leased = Job.objects.filter(kind=name, leased_until__gte=timezone.now())
+        running = list(leased.values_list("account_id", flat=True))
+        if len(running) >= kind.most_at_once:
             return None
+        if len(running) >= kind.concurrency:
+            waiting = waiting.exclude(account_id__in=running)
+        in_turn = waiting.select_for_update(skip_locked=True).order_by("account_id", "due_at")
+        job = in_turn.filter(account_id__gt=_last_served.get(name, -1)).first() or in_turn.first()
+        if job is None:
+            return None
+        _last_served[name] = job.account_id or 0
         job.holder, job.leased_until = uuid.uuid4(), leases.end()
         job.save(update_fields=["holder", "leased_until"])
         return job
+
+
+def _find_accounts(name: str, kind: Kind) -> None:
+    # Rows that a write has locked are left for the next claim, since waiting for them could deadlock.
+    new = Job.objects.filter(kind=name, account_id=None).select_for_update(skip_locked=True)
+    account: Value | Coalesce = Value(0)
+    if kind.subjects:
+        owner = kind.subjects._base_manager.filter(pk=OuterRef("subject")).values(kind.account)
+        account = Coalesce(Subquery(owner), account, output_field=BigIntegerField())
+    Job.objects.filter(pk__in=new.values("pk")).update(account_id=account)
 
 
 def _run(kind: Kind, job: Job) -> None:

@@ -1,13 +1,11 @@
 """Wake stream readers after a commit: directly in this process, and through Redis in the others."""
 
-import asyncio
 import logging
 import queue
 import threading
 import time
 import uuid
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 
@@ -21,8 +19,7 @@ WARNING_SECONDS = 600
 """The shortest interval between warnings about Redis."""
 
 _this_process = uuid.uuid4().hex
-_lock = threading.Lock()
-_listeners: defaultdict[str, set[Callable[[], object]]] = defaultdict(set)
+_listeners: list[Callable[[str], object]] = []
 
 
 def account_topic(account_id: int) -> str:
@@ -40,33 +37,16 @@ def wake(topic: str) -> None:
             _outgoing().put_nowait(topic)
 
 
-@contextmanager
-def listening(topics: Iterable[str], woken: asyncio.Event) -> Iterator[None]:
+def listen(listener: Callable[[str], object]) -> None:
+    """Call `listener` with each topic from now on, on the thread that committed. It must not block."""
     if settings.REDIS_URL:
         _subscribe()
-    loop = asyncio.get_running_loop()
-    topics = set(topics)
-
-    def notify() -> None:
-        loop.call_soon_threadsafe(woken.set)
-
-    with _lock:
-        for topic in topics:
-            _listeners[topic].add(notify)
-    try:
-        yield
-    finally:
-        with _lock:
-            for topic in topics:
-                _listeners[topic].discard(notify)
-                if not _listeners[topic]:
-                    del _listeners[topic]
+    _listeners.append(listener)
 
 
 def _wake_local(topic: str) -> None:
-    with _lock:
-        for notify in _listeners.get(topic, ()):
-            notify()
+    for listener in _listeners:
+        listener(topic)
 
 
 class _RedisErrorLog:
@@ -115,7 +95,7 @@ def _subscribe() -> None:
 
     client = redis.Redis.from_url(settings.REDIS_URL, socket_keepalive=True, decode_responses=True)
 
-    def listen() -> None:
+    def receive() -> None:
         while True:
             with _redis_errors.logged(), client.pubsub(ignore_subscribe_messages=True) as channel:
                 channel.subscribe(CHANNEL)
@@ -125,4 +105,4 @@ def _subscribe() -> None:
                         _wake_local(topic)
             time.sleep(RECONNECT_SECONDS)
 
-    threading.Thread(target=listen, name="wakeups-in", daemon=True).start()
+    threading.Thread(target=receive, name="wakeups-in", daemon=True).start()

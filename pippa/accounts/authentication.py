@@ -1,11 +1,14 @@
 """Authenticate device tokens, and find a request's account, device and surface."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import dataclass, field
 
+from django.conf import settings
+from django.contrib import auth
+from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session
 from django.db import OperationalError
-from django.db.models import Exists
 from django.http import HttpRequest
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
@@ -30,6 +33,15 @@ class DeviceAuthentication(TokenAuthentication):
         return device.account, device
 
 
+def account_id_in(request: HttpRequest) -> int | None:
+    """Return the account that a token or a session's cookie stands for, before any middleware has run."""
+    with suppress(AuthenticationFailed):
+        if found := DeviceAuthentication().authenticate(Request(request)):
+            return int(found[0].pk)
+    request.session = SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
+    return auth.get_user(request).pk
+
+
 def account_of(request: HttpRequest | Request) -> Account:
     """Return the account of a request that is known to be logged in."""
     assert isinstance(request.user, Account)
@@ -41,20 +53,38 @@ def device_of(request: HttpRequest | Request) -> Device | None:
     return request.auth if isinstance(request, Request) and isinstance(request.auth, Device) else None
 
 
-def access_check(request: HttpRequest | Request) -> Callable[[], bool]:
-    """Return a function that tells a long response whether its reader still has access.
+@dataclass(frozen=True)
+class Access:
+    """What let the reader of a long response in: a device or a session, under the password of the time."""
 
-    Access ends when the device is revoked, the browser signs out, the password changes or the account is
-    disabled. The database is asked each time, because any process may have done that.
+    account_id: int
+    password: str = field(repr=False)
+    device_id: int | None
+    session_key: str | None = field(repr=False)
+
+    @classmethod
+    def of(cls, request: HttpRequest | Request) -> "Access":
+        account, device = account_of(request), device_of(request)
+        credential = (device.pk, None) if device else (None, request.session.session_key)
+        return cls(account.pk, account.password, *credential)
+
+
+def still_valid(accesses: Collection[Access]) -> set[Access]:
+    """Leave out those whose device was revoked, browser signed out, password changed or account disabled.
+
+    The database is asked each time, because any process may have done that.
     """
-    account, device = account_of(request), device_of(request)
-    credential = (
-        Device.objects.filter(pk=device.pk, revoked_at=None)
-        if device
-        else Session.objects.filter(pk=request.session.session_key)
-    )
-    unchanged = Account.objects.filter(pk=account.pk, password=account.password, is_active=True)
-    return unchanged.filter(Exists(credential)).exists
+    accounts = Account.objects.filter(pk__in={each.account_id for each in accesses}, is_active=True)
+    paired = Device.objects.filter(pk__in={each.device_id for each in accesses}, revoked_at=None)
+    sessions = Session.objects.filter(pk__in={each.session_key for each in accesses})
+    passwords = set(accounts.values_list("pk", "password"))
+    credentials = {*paired.values_list("pk", flat=True), *sessions.values_list("pk", flat=True)}
+    return {
+        each
+        for each in accesses
+        if (each.account_id, each.password) in passwords
+        and (each.device_id or each.session_key) in credentials
+    }
 
 
 def surface_of(request: Request) -> str:

@@ -33,7 +33,7 @@ class Worker:
         self.name = f"{socket.gethostname()}:{os.getpid()}"
         # Jobs get threads on top of those for answers, so an answer never waits behind one.
         self._threads = settings.PIPPA_WORKER_THREADS + sum(
-            kind.concurrency for kind in tasks.JOB_KINDS.values()
+            kind.most_at_once for kind in tasks.JOB_KINDS.values()
         )
         self._standby = ThreadPoolExecutor(self._threads, "standby")
         self._swept = sweeper.Swept(0, set(), set())

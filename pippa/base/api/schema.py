@@ -55,6 +55,9 @@ CODES = {
     "unsupported_media_type": (415, "Send `Content-Type: application/json`."),
     "range_not_satisfiable": (416, "The `Range` begins past the file's end."),
     "throttled": (429, "Too many wrong tries. Wait as long as `Retry-After` says."),
+    "too_many_uploads": (429, "Too many are under way, or unclaimed. Send it again later."),
+    "upload_stalled": (408, "Nothing arrived for two minutes. Send it again."),
+    "too_many_streams": (429, "The account has 256 streams open."),
     "busy": (503, "The database is busy or out of reach. Send it again."),
     "disk_full": (503, "Nothing was stored. Send it again once there is room."),
 }

@@ -2,15 +2,18 @@
 
 import asyncio
 import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from django.core.handlers.asgi import ASGIHandler
 from django.db import connection
 from django.http import HttpRequest, HttpResponseBase
 
 from pippa.base.database import release_connection
+
+T = TypeVar("T")
 
 VIEW_THREADS = 16
 
@@ -35,18 +38,23 @@ class PooledHandler(ASGIHandler):
         return request, refusal
 
     async def run_get_response(self, request: HttpRequest) -> HttpResponseBase:
-        view = asyncio.wrap_future(self._threads.submit(copy_context().run, self._respond, request))
+        return await self.on_view_thread(self.get_response, request)
+
+    async def on_view_thread(self, work: Callable[[HttpRequest], T], request: HttpRequest) -> T:
+        view = asyncio.wrap_future(self._threads.submit(copy_context().run, _with_database, work, request))
         try:
-            return await asyncio.shield(view)
+            result: T = await asyncio.shield(view)
         except asyncio.CancelledError:
             # The client has gone, but the request's body must stay open until the view is done with it.
             await view
             raise
+        return result
 
-    def _respond(self, request: HttpRequest) -> HttpResponseBase:
-        try:
-            return self.get_response(request)
-        finally:
-            if connection.errors_occurred:
-                connection.close_if_unusable_or_obsolete()
-            release_connection()
+
+def _with_database(work: Callable[[HttpRequest], T], request: HttpRequest) -> T:
+    try:
+        return work(request)
+    finally:
+        if connection.errors_occurred:
+            connection.close_if_unusable_or_obsolete()
+        release_connection()

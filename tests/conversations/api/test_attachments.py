@@ -70,6 +70,15 @@ def test_the_sweep_takes_old_unclaimed_uploads_and_orphans_only(account, convers
     assert stored() == [b"claimed", b"recent", b"still arriving"]
 
 
+@pytest.mark.parametrize(("limit", "value"), [("UNCLAIMED_FILES", 1), ("UNCLAIMED_BYTES", 5)])
+def test_unclaimed_uploads_are_limited_until_a_turn_claims_them(api, conversation, monkeypatch, limit, value):
+    monkeypatch.setattr(limits, limit, value)
+    first = new_id()
+    assert [put(api, each, b"hello").status_code for each in (first, first, new_id())] == [201, 200, 429]
+    submit(conversation, "Here", attachments=[Attachment.objects.get().public_id])
+    assert put(api, new_id(), b"hello").status_code == 201
+
+
 def test_a_file_stays_if_retiring_its_record_is_rolled_back(account):
     log.store_attachment(account, uuid.uuid4(), [b"wanted"], name="a")
     with transaction.atomic():

@@ -1,0 +1,66 @@
+"""Share queries and rendering among the followers that are polled together."""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from conversations.models import LogHead, Turn
+
+T = TypeVar("T")
+
+
+class Progress(NamedTuple):
+    """Where a turn's answer stands. The fields of its reply are None until it has one."""
+
+    conversation_id: int
+    status: str
+    attempt: int
+    step_count: int
+    revision: int
+    shown_attempt: int | None
+    text: str | None
+    activity: str | None
+    activity_detail: str | None
+
+
+_PROGRESS = (
+    *("conversation_id", "status", "attempt", "step_count", "revision"),
+    *("reply__attempt", "reply__text", "reply__activity", "reply__activity_detail"),
+)
+
+
+class Batch:
+    """The reads of one pass. The first follower that needs a row loads those of all the others with it."""
+
+    def __init__(self) -> None:
+        self.turn_ids: set[int] = set()
+        self.account_ids: set[int] = set()
+        self._progress: dict[int, Progress] = {}
+        self._revisions: dict[int, int] = {}
+        self._results: dict[Hashable, Any] = {}
+
+    def progress(self, turn_id: int) -> Progress:
+        if turn_id not in self._progress:
+            rows = Turn.objects.filter(pk__in={turn_id, *self.turn_ids}).values_list("pk", *_PROGRESS)
+            self._progress |= {row[0]: Progress(*row[1:]) for row in rows}
+        return self._progress[turn_id]
+
+    def revision(self, account_id: int) -> int:
+        if account_id not in self._revisions:
+            wanted = {account_id, *self.account_ids}
+            heads = LogHead.objects.filter(account__in=wanted).values_list("account_id", "revision")
+            self._revisions |= dict.fromkeys(wanted, 0) | dict(heads)
+        return self._revisions[account_id]
+
+    @cached_property
+    def busy_conversations(self) -> set[int]:
+        return set(
+            Turn.objects.filter(status=Turn.Status.ANSWERING).values_list("conversation_id", flat=True)
+        )
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Return `compute()`, or what it gave another follower that named the same key."""
+        if key not in self._results:
+            self._results[key] = compute()
+        result: T = self._results[key]
+        return result
