@@ -33,6 +33,16 @@ def starting_fields(account: Account, project_id: UUID, asked: dict[str, Any]) -
     return fields
 
 
+def imported_fields(
+    account: Account, project_id: UUID | None, kept_apart: bool, by_project: bool
+) -> dict[str, Any]:
+    """Return the fields that place an imported conversation. Without its project, it stays as far apart."""
+    project = account.projects.filter(public_id=project_id, deleted=False).first() if project_id else None
+    if project is None or not project.kept_apart:
+        return {"project_id": project and project.pk, "kept_apart": kept_apart, "apart_by_project": False}
+    return {"project_id": project.pk, "kept_apart": True, "apart_by_project": by_project or not kept_apart}
+
+
 def move(write: Write, conversations: QuerySet[Conversation], project: Project | None) -> None:
     """Move these conversations, which must be whole families, into a project or out of any."""
     moving = conversations.exclude(project=project) if project else conversations.exclude(project=None)

@@ -40,4 +40,6 @@ def _allowance(project: Project, document: Document) -> int:
     spent = others.aggregate(spent=Sum(allowed_tokens, output_field=BigIntegerField()))["spent"] or 0
     if spent + document.tokens <= TOKENS_PER_TURN * LEEWAY:
         return document.length
-    return document.length * max(TOKENS_PER_TURN - int(spent), 0) // document.tokens
+    left = TOKENS_PER_TURN - int(spent)
+    # Any allowance at all costs a whole piece.
+    return document.length * left // document.tokens if left > SHORT_FILE else 0

@@ -1,0 +1,55 @@
+import pytest
+
+from tests.conversations.projects.conftest import DETAIL, Desk
+from tests.support.in_process import ask, run_jobs
+from tests.support.log_contents import exported
+from tests.support.person import new_id
+
+
+def everything(desk):
+    projects = desk.call("get", "projects")["results"]
+    names = ("id", "project_id", "kept_apart", "apart_by_project", "model")
+    conversations = [[each[name] for name in names] for each in desk.call("get", "conversations")["results"]]
+    reminders = [each | {"created_at": None} for each in desk.call("get", "reminders")["results"]]
+    return projects, conversations, desk.call("get", "facts"), reminders
+
+
+def test_projects_facts_and_reminders_survive_an_export(desk, memory, other_account, run_import):
+    options = {"instructions": "You are Flint.", "replaces_persona": True, "model": "openai:test"}
+    apart = desk.project("비밀", {"keys.txt": DETAIL}, kept_apart=True, **options)
+    inside = desk.start(apart)
+    ask(inside, "My parrot is Quillon.")
+    desk.start(apart, "My parrot eats millet.", kept_apart=True)
+    told = memory.tell("I live in Busan", "Lives in Busan", within=desk.start(desk.project("Home")))
+    reminder = {
+        "id": new_id(),
+        "conversation_id": str(inside.public_id),
+        "text": "Feed it",
+        "cron": "0 9 * * *",
+    }
+    desk.call("post", "reminders", reminder)
+
+    file, other = exported(desk.account), Desk(other_account)
+    report = run_import(file, to=other_account)
+    run_jobs("read")
+    assert (report.projects, report.files, report.facts, report.reminders, report.counts) == (2, 1, 1, 1, {})
+    assert everything(other) == everything(desk)
+    assert other.shown(told.conversation, "kept_apart") == (False,)
+    sent = other.prompt(other.start(apart), "Tell me about my parrot")
+    assert [each in sent for each in ("Flint", DETAIL, "Quillon", "millet", "Busan")] == [True] * 3 + [
+        False
+    ] * 2
+    assert run_import(file, to=other_account).summary[0] == "Nothing new"
+
+
+@pytest.mark.any_database
+def test_importing_again_brings_back_nothing_that_was_removed(desk, run_import):
+    kept, deleted = desk.project(files={"a.txt": "A", "b.txt": "B"}), desk.project("Gone", {"c.txt": "C"})
+    moved_out = desk.start(kept, "Hello")
+    file = exported(desk.account)
+    desk.move(None, moved_out)
+    desk.change(kept, attachments=[desk.call("get", f"projects/{kept}")["attachments"][1]["id"]])
+    desk.call("delete", f"projects/{deleted}")
+    before = everything(desk)
+    assert run_import(file).names == {"deleted_projects": ["Gone"]}
+    assert (everything(desk), desk.account.attachments.get().name) == (before, "b.txt")
