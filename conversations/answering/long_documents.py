@@ -62,7 +62,20 @@ def notices(built: Prompt, turn: Turn) -> list[str]:
         for each in built.stand_ins
         if turn.seq - each.seq <= TURNS_WITH_NOTICE or each.seq in recalled
     )
-    return [code for code in dict.fromkeys(codes) if code]
+    return [code for code in dict.fromkeys([*codes, *_project_notices(built, turn)]) if code]
+
+
+def _project_notices(built: Prompt, turn: Turn) -> list[str]:
+    """Mention a project's file in a conversation's first answer, and in those that draw on it."""
+    project = turn.conversation.project
+    recalled = {
+        part.first_seq for part in built.parts if project and part.origin.get("source") == project.file_log_id
+    }
+    return [
+        _notice(each, turn.conversation)
+        for each in built.project_stand_ins
+        if turn.seq == 1 or each.seq in recalled
+    ]
 
 
 def _notice(stand_in: StandIn, conversation: Conversation) -> str:

@@ -98,6 +98,9 @@ _NOTICES = {
     "history_left_out": _(
         "The model's provider refused something said earlier, so I answered this message without the rest."
     ),
+    "project_private": _(
+        "This project is private and this model isn't, so I left out its files and instructions."
+    ),
     "model_replaced": _("This conversation's model is no longer on offer, so I'm using the default one."),
     "step_limit": _(
         "I stopped using tools at my limit for one answer. Ask me to go on if there's more to do."

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from django.conf import settings
+from django.db.models import Q
 
 from conversations.answering import long_documents, without_history
 from conversations.answering.reply_writer import BATCH_SECONDS, ReplyWriter
@@ -20,7 +21,7 @@ from conversations.llm.recovery import Recovery
 from conversations.log import attempts, privacy
 from conversations.memory import prompt
 from conversations.memory.prompt import Prompt
-from conversations.models import Attachment, PartKind, Reply, Turn
+from conversations.models import Attachment, Enclosure, PartKind, ProjectFile, Reply, Turn
 from conversations.providers import (
     Busy,
     End,
@@ -87,7 +88,12 @@ def answer(writer: ReplyWriter) -> None:
 
 
 def _wait_for_attachments(writer: ReplyWriter) -> list[str]:
-    unread = Attachment.objects.filter(enclosures__turn=writer.reply.turn, reading=Attachment.Reading.WAITING)
+    turn = writer.reply.turn
+    enclosing = Q(turn=turn)
+    if project_id := turn.conversation.project_id:
+        enclosing |= Q(turn__in=ProjectFile.objects.filter(project=project_id).values("turn"))
+    files = Enclosure.objects.filter(enclosing).values("attachment")
+    unread = Attachment.objects.filter(pk__in=files, reading=Attachment.Reading.WAITING)
     if not (waiting := list(unread.values_list("pk", flat=True))):
         return []
     jobs.prioritise("read", waiting)
@@ -129,7 +135,9 @@ def _build(reply: Reply, rounds: Rounds, builder: Builder, budget: Budget) -> Pr
         watch = ErasureWatch(reply.turn.account_id)
         if not attempts.is_current(reply):
             raise attempts.Superseded
-        reply.turn.conversation.refresh_from_db(fields=["title", "kept_apart", "private"])
+        reply.turn.conversation.refresh_from_db(
+            fields=["title", "kept_apart", "private", "project", "apart_by_project"]
+        )
         built = rounds.prompt(builder, budget, watch)
         built = replace(built, step_origin=provenance.of_steps(reply.turn.conversation, rounds.steps))
         with suppress(Erased):

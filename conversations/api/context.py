@@ -21,6 +21,13 @@ from pippa.base.api.parsing import TextField, parsed
 from pippa.base.api.schema import refusals
 
 
+class SeenFileSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    page = serializers.IntegerField(
+        allow_null=True, help_text="Where the passage begins, in a file with pages."
+    )
+
+
 class PartSerializer(serializers.Serializer[Any]):
     kind = serializers.ChoiceField([kind.value for kind in PartKind])
     first_seq = serializers.IntegerField()
@@ -30,7 +37,9 @@ class PartSerializer(serializers.Serializer[Any]):
         allow_null=True, help_text="Empty for `verbatim`. Null if it has been erased or written again since."
     )
     conversation_id = serializers.UUIDField(allow_null=True, help_text="Null if it has been deleted since.")
-    title = serializers.CharField()
+    project_id = serializers.UUIDField(allow_null=True, help_text="In its place, for a project's files.")
+    title = serializers.CharField(help_text="Of that conversation or project.")
+    files = SeenFileSerializer(many=True, help_text="The files that the text is from.")
     elsewhere = serializers.BooleanField(help_text="Recalled from another conversation, whose seq it has.")
     request_id = serializers.UUIDField(allow_null=True, help_text="Of a recalled or pinned turn.")
     created_at = serializers.DateTimeField(allow_null=True, help_text="Of a recalled or pinned turn.")

@@ -13,13 +13,15 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 from django.db.models import F, Prefetch, QuerySet
 from django.utils import timezone
 
+from conversations import reading
 from conversations.archive.sources.bundle import CHUNK_BYTES
 from conversations.archive.sources.findings import Progress
 from conversations.archive.sources.log_format import VERSION
 from conversations.facts import moving
 from conversations.log import files
+from conversations.log.importing.projects import ProjectRecord
 from conversations.log.importing.records import ConversationRecord, ReplyRecord, StepRecord, exported
-from conversations.models import Attachment, Conversation, Enclosure, Reply, Step, Turn
+from conversations.models import Attachment, Conversation, Enclosure, Project, Reply, Step, Turn
 from conversations.reminders.moving import records as reminder_records
 from pippa.accounts.models import Account
 from pippa.base.database import release_connection
@@ -59,7 +61,8 @@ def contents(account: Account) -> dict[str, int]:
     """Count the conversations, turns and files that an export would hold."""
     conversations = Conversation.objects.visible().filter(account=account)
     turns = Turn.objects.filter(conversation__in=conversations).exclude(status=Turn.Status.ERASED)
-    attachments = Enclosure.objects.filter(turn__conversation__in=conversations).values("attachment")
+    holders = Conversation.objects.with_files().filter(account=account)
+    attachments = Enclosure.objects.filter(turn__conversation__in=holders).values("attachment")
     return {
         "conversations": conversations.count(),
         "turns": turns.count(),
@@ -111,9 +114,13 @@ def _records(account: Account, file_keys: dict[str, UUID]) -> Iterator[dict[str,
     if account.instructions:
         yield {"type": "account", "instructions": account.instructions}
     visible = Conversation.objects.visible().filter(account=account)
+    for project in reading.projects(account):
+        attachments = project.attachments
+        file_keys |= {_path(each): each.file_key for each in attachments}
+        yield _project(project, attachments, visible)
     # Oldest first, so that a fork comes after what it was copied from.
     for key in list(visible.order_by("pk").values_list("pk", flat=True)):
-        if conversation := visible.select_related("fork_of").filter(pk=key).first():
+        if conversation := visible.select_related("fork_of", "project").filter(pk=key).first():
             yield _conversation(conversation)
             for turn in every_turn(conversation, _with_relations(conversation.turns.all())):
                 file_keys |= {_path(each): each.file_key for each in turn.attachments}
@@ -136,10 +143,23 @@ def _with_relations(turns: QuerySet[Turn]) -> QuerySet[Turn]:
     )
 
 
+def _project(
+    project: Project, attachments: list[Attachment], exported: QuerySet[Conversation]
+) -> dict[str, Any]:
+    fields = {
+        "id": project.public_id,
+        "attachments": [_attachment(each) for each in attachments],
+        "conversation_ids": list(exported.filter(project=project).values_list("public_id", flat=True)),
+    }
+    fields |= {name: getattr(project, name) for name in ProjectRecord.model_fields if name not in fields}
+    return {"type": "project", **_without_empty(fields)}
+
+
 def _conversation(conversation: Conversation) -> dict[str, Any]:
     fields = {name: getattr(conversation, name) for name in ConversationRecord.model_fields}
     source = conversation.fork_of
     ids = {"id": conversation.public_id, "fork_of": source and source.public_id}
+    ids["project_id"] = conversation.project and conversation.project.public_id
     return {"type": "conversation", **_without_empty(fields | ids)}
 
 

@@ -13,6 +13,7 @@ from conversations.archive.sources.findings import (
     Facts,
     Finding,
     Found,
+    FoundProject,
     Instructions,
     Progress,
     Remark,
@@ -20,6 +21,7 @@ from conversations.archive.sources.findings import (
 )
 from conversations.facts.moving import import_facts
 from conversations.log.importing import import_conversation
+from conversations.log.importing.projects import import_project
 from conversations.reminders.moving import ReminderRecord, import_reminder
 from pippa.accounts.models import Account
 
@@ -69,6 +71,8 @@ def _apply(account: Account, finding: Finding, report: Report) -> None:
         case Found():
             report.add(finding, import_conversation(account, finding.arrival))
             report.seen += 1
+        case FoundProject(record, files):
+            report.add_project(record.name, import_project(account, record, files))
         case Skipped(name, reason):
             report.note(reason, name)
             report.seen += 1

@@ -29,6 +29,8 @@ _REASONS = {
     "reordered": gettext_lazy(
         "Conversations that came in as forks, because sorted by time they differ from the copy here"
     ),
+    "deleted_projects": gettext_lazy("Projects skipped, because you deleted them here"),
+    "project_full": gettext_lazy("Files left out, because a project can hold 1,000"),
     "unused": gettext_lazy("Files in the export that were not imported"),
     "missing": gettext_lazy("Files left out, because the export does not hold them"),
     "damaged": gettext_lazy("Files left out, because they are damaged"),
@@ -69,6 +71,7 @@ class Report:
     unchanged: int = 0
     turns: int = 0
     files: int = 0
+    projects: int = 0
     facts: int = 0
     reminders: int = 0
     questions: int = 0
@@ -95,6 +98,14 @@ class Report:
         if outcome in _REASONS:
             self.note(outcome)
         self.reminders += outcome == "new"
+
+    def add_project(self, name: str, outcome: Outcome) -> None:
+        if outcome.deleted:
+            self.note("deleted_projects", name)
+        self.projects += outcome.created
+        self.files += len(outcome.files)
+        for file_name, why in outcome.files_left_out.values():
+            self.note(why, f"{file_name} ({name})")
 
     def add(self, found: Found, outcome: Outcome) -> None:
         if outcome.deleted:
@@ -140,6 +151,7 @@ class Report:
             ),
             (self.turns, ngettext("%s turn", "%s turns", self.turns)),
             (self.files, ngettext("%s file", "%s files", self.files)),
+            (self.projects, ngettext("%s project", "%s projects", self.projects)),
             (self.facts, ngettext("%s fact", "%s facts", self.facts)),
             (self.reminders, ngettext("%s reminder", "%s reminders", self.reminders)),
             (
@@ -150,9 +162,8 @@ class Report:
             ),
         ]
         said = [sentence % f"{count:,}" for count, sentence in sentences if count]
-        return (
-            said if self.new or self.extended or self.facts or self.reminders else [_("Nothing new"), *said]
-        )
+        is_news = any((self.new, self.extended, self.files, self.projects, self.facts, self.reminders))
+        return said if is_news else [_("Nothing new"), *said]
 
     @property
     def notes(self) -> list[Note]:

@@ -4,11 +4,12 @@ The text depends only on the room and on the summaries written so far, so it is 
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import F, Q
+from django.db.models import F, Q, Window
+from django.db.models.functions import RowNumber
 
 from conversations.llm import tokens
 from conversations.memory.document_outline import spread
@@ -49,9 +50,14 @@ class StandIn:
         }
 
 
-def write(document: Document, seq: int, room: int) -> StandIn:
+def write(
+    document: Document, seq: int, room: int, summaries: Sequence[DocumentSummary] | None = None
+) -> StandIn:
     """Return a stand-in whose note and text take at most `room`, unless the note alone takes more."""
-    summaries = [] if document._state.adding else _widest_summaries(document, room)
+    if summaries is None:
+        summaries = [] if document._state.adding else widest_summaries([document.pk], room)[document.pk]
+    for summary in summaries:
+        summary.document = document
     last = max(summaries, key=lambda summary: summary.end, default=None)
     note = _note(document, last)
     room = max(room - tokens.estimate(note), 0)
@@ -71,11 +77,16 @@ def text_of(conversation: Conversation, described: dict[str, Any]) -> tuple[str,
     return document.name, _text(document, summaries, described["room"])
 
 
-def _widest_summaries(document: Document, room: int) -> list[DocumentSummary]:
-    """Load the unmerged summaries, then no more of their parts than could fit."""
-    summaries = document.summaries.alias(is_merged=Q(merged_into__isnull=False))
-    widest_first = summaries.order_by("is_merged", "-level", "start")
-    return list(widest_first[: MOST_UNMERGED + room // SHORT_SUMMARY])
+def widest_summaries(document_ids: Iterable[int], room: int) -> defaultdict[int, list[DocumentSummary]]:
+    """Load each document's unmerged summaries, then no more of their parts than could fit."""
+    order = ("is_merged", "-level", "start")
+    summaries = DocumentSummary.objects.filter(document__in=list(document_ids))
+    summaries = summaries.annotate(is_merged=Q(merged_into__isnull=False))
+    ranked = summaries.annotate(rank=Window(RowNumber(), partition_by="document", order_by=order))
+    found = defaultdict(list)
+    for summary in ranked.filter(rank__lte=MOST_UNMERGED + room // SHORT_SUMMARY).order_by("rank"):
+        found[summary.document_id].append(summary)
+    return found
 
 
 def _note(document: Document, last: DocumentSummary | None) -> str:

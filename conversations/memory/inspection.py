@@ -11,12 +11,18 @@ from uuid import UUID
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from conversations.memory import document_stand_ins, exchanges, facts, quoting, said, summaries
+from conversations.memory import document_stand_ins, exchanges, facts, project, quoting, said, summaries
 from conversations.models import Conversation, PartKind, Summary, Turn
 from conversations.recall.index import keys
 from pippa.errors import NotFound
 
 Stored = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class SeenFile:
+    name: str
+    page: int | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,9 @@ class SeenPart:
     created_at: datetime | None
     not_exported: bool
     """The answer was imported, and an export does not say which summary or conversation this was."""
+    files: list[SeenFile]
+    project_id: UUID | None
+    """Set in place of `conversation_id` if it came from a project's files. The title is then its name."""
 
 
 @dataclass(frozen=True)
@@ -87,9 +96,9 @@ class _Lookup:
 
     def __init__(self, conversation: Conversation, parts: list[Stored]) -> None:
         self._conversation = conversation
-        own = Conversation.objects.visible().filter(account=conversation.account_id)
-        shared = own.filter(Q(pk=conversation.pk) | Q(kept_apart=False))
-        self._sources = shared.in_bulk({self._source(part) for part in parts})
+        own = Conversation.objects.with_files().filter(account=conversation.account_id)
+        shared = own.filter(Q(pk=conversation.pk) | Q(kept_apart=False)) | own.in_project_with(conversation)
+        self._sources = shared.select_related("project").in_bulk({self._source(part) for part in parts})
         summaries = Summary.objects.filter(
             conversation__in=own, pk__in=[part.get("summary_id", 0) for part in parts]
         )
@@ -106,16 +115,23 @@ class _Lookup:
         kind, source = PartKind(stored["kind"]), self._sources.get(self._source(stored))
         is_one_turn = kind in (PartKind.RECALLED, PartKind.PINNED)
         turn = self._turns.get((self._source(stored), stored["first_seq"])) if is_one_turn else None
+        owner = source.project if source and source.state == Conversation.State.FILES else None
+        text, files = self._text(kind, stored), self._files(stored)
+        if owner and kind is PartKind.PROJECT:
+            names, text = project.text_of(owner, stored)
+            files = [SeenFile(name) for name in names]
         return SeenPart(
             kind,
             stored["first_seq"],
             stored["last_seq"],
             stored["tokens"],
-            text=self._text(kind, stored),
-            conversation_id=source.public_id if source else None,
-            title=source.title if source else "",
+            text=text,
+            files=files,
+            conversation_id=source.public_id if source and not owner else None,
+            project_id=owner.public_id if owner else None,
+            title=owner.name if owner else source.title if source else "",
             elsewhere="source" in stored,
-            request_id=turn.request_id if turn else None,
+            request_id=turn.request_id if turn and not owner else None,
             created_at=turn.created_at if turn else None,
             not_exported=0 in (stored.get("summary_id"), stored.get("source"))
             or (kind is PartKind.FACTS and "facts" not in stored),
@@ -126,6 +142,8 @@ class _Lookup:
         match kind:
             case PartKind.VERBATIM:
                 return ""
+            case PartKind.PROJECT:
+                return None
             case PartKind.SUMMARY:
                 return self._summaries.get(stored["summary_id"])
             case PartKind.DIGEST:
@@ -144,6 +162,12 @@ class _Lookup:
             case PartKind.RECALLED:
                 quotes = [self._quotes[key] for key in self._keys(stored) if key in self._quotes]
                 return quoting.written(quotes).strip() if quotes else None
+
+    def _files(self, stored: Stored) -> list[SeenFile]:
+        quotes = (self._quotes[key] for key in self._keys(stored) if key in self._quotes)
+        return list(
+            dict.fromkeys(SeenFile(each.file_name, each.page or None) for each in quotes if each.file_name)
+        )
 
     def _source(self, stored: Stored) -> int:
         return int(stored.get("source", self._conversation.pk))

@@ -19,6 +19,8 @@ from conversations.memory import (
     facts,
     instructions,
     pictures,
+    project,
+    project_files,
     recalled,
     replay,
     summaries,
@@ -27,6 +29,7 @@ from conversations.memory import (
 from conversations.memory.document_stand_ins import StandIn
 from conversations.memory.documents import FileRoom
 from conversations.memory.exchanges import Exchange
+from conversations.memory.instructions import Instructions
 from conversations.memory.parts import BrokenPrompt, Part, check_coverage
 from conversations.memory.shares import Shares
 from conversations.memory.toolset import NO_TOOLS, Toolset
@@ -60,6 +63,7 @@ class Prompt:
     """What this reply's calls and their results take."""
     step_origin: Origin | None = None
     """Whose words those results quote."""
+    project_stand_ins: list[StandIn] = field(default_factory=list)
 
     def request(self) -> Request:
         return replace(self.budget.request(self.messages), tools=self.toolset.specs, may_call=self.may_call)
@@ -123,16 +127,32 @@ def for_next_question(
 
 def system_text(conversation: Conversation, budget: Budget, toolset: Toolset = NO_TOOLS) -> str:
     account, words = conversation.account, wording.for_model(budget.address)
-    text = words.system(timezone.now().astimezone(account.zone), toolset.abilities(words))
-    sent = instructions.fit(account.instructions, budget).sent
-    return f"{text}The user's standing instructions:\n{sent}\n\n" if sent else text
+    standing, own = _instructions(conversation, budget)
+    character = own.sent if conversation.project and conversation.project.replaces_persona else ""
+    text = words.system(timezone.now().astimezone(account.zone), toolset.abilities(words), character)
+    if standing.sent:
+        text += f"The user's standing instructions:\n{standing.sent}\n\n"
+    if own.sent and not character:
+        text += f"The user's instructions for this project:\n{own.sent}\n\n"
+    return text
+
+
+def _instructions(conversation: Conversation, budget: Budget) -> tuple[Instructions, Instructions]:
+    own = project.readable(conversation)
+    return instructions.fit_both(conversation.account.instructions, own.instructions if own else "", budget)
 
 
 def system_tokens(conversation: Conversation, budget: Budget) -> int:
-    """Return what the system text and the facts take."""
+    """Return what the system text, a project's files and the facts take."""
     system = system_text(conversation, budget)
     known = _known_facts(conversation, budget, system)
-    return tokens.estimate(system) + known.tokens + tokens.MESSAGE_OVERHEAD
+    files = _project_files(conversation, budget, tokens.estimate(system) + known.tokens)
+    return tokens.estimate(system) + files.tokens + known.tokens + tokens.MESSAGE_OVERHEAD
+
+
+def _project_files(conversation: Conversation, budget: Budget, taken: int) -> project.Files:
+    room = min(project_files.room(budget), (budget.total - taken) * 2 // 5)
+    return project.choose(conversation, room, wording.for_model(budget.address))
 
 
 def _known_facts(conversation: Conversation, budget: Budget, system: str) -> facts.Facts:
@@ -146,6 +166,8 @@ def build(conversation: Conversation, asked: Exchange, budget: Budget, toolset: 
     system = system_text(conversation, budget, toolset)
     known = _known_facts(conversation, budget, system)
     taken = tokens.estimate(system) + known.tokens + tokens.MESSAGE_OVERHEAD + toolset.tokens
+    files = _project_files(conversation, budget, taken)
+    taken += files.tokens
     taken += min(toolset.reserved, (budget.total - taken) // 2)
     room = budget.total - taken - tokens.MESSAGE_OVERHEAD
 
@@ -177,27 +199,45 @@ def build(conversation: Conversation, asked: Exchange, budget: Budget, toolset: 
         room=room - more.tokens,
         excerpts="excerpts" in notices or bool(sent.stand_ins),
         wording=words,
+        whole_files=files.whole,
     )
     # A small model takes text in the person's message for its own to repeat. Only the built-in models'
     # chat templates are known to accept a second system message.
     apart = words.plain and selection.is_built_in(budget.address)
     beside = more.text + recall.text
     lines: list[Line] = [
-        ("system", (system + known.text + "".join(part.text for part in earlier.quoted)).rstrip(), []),
+        (
+            "system",
+            (system + files.text + known.text + "".join(part.text for part in earlier.quoted)).rstrip(),
+            [],
+        ),
         *_dialogue(earlier.tail, images, words, now.date()),
         ("system", beside.rstrip() if apart else "", []),
         ("user", ("" if apart else beside) + heading + question, images.get(seq, [])),
     ]
     messages = _messages(lines)
-    cut = bool(instructions.fit(account.instructions, budget).left_out)
-    yielded = (
-        ["instructions"] * cut + ["tools"] * toolset.left_out + ["recall"] * recall.yielded + earlier.yielded
-    )
-    parts = [*known.parts, *earlier.parts, *more.parts, *recall.parts]
+    standing, own = _instructions(conversation, budget)
+    yielded = ["instructions"] * bool(standing.left_out) + ["project"] * bool(own.left_out)
+    yielded += ["tools"] * toolset.left_out + ["recall"] * recall.yielded + earlier.yielded
+    if conversation.project and not project.readable(conversation):
+        notices.append("project_private")
+    parts = [*files.parts, *known.parts, *earlier.parts, *more.parts, *recall.parts]
     stand_ins = [*earlier.stand_ins, *sent.stand_ins]
     documents = [each.document for each in (*earlier.stand_ins, *asked.stand_ins)]
+    documents += [each.document for each in files.stand_ins if not each.document._state.adding]
     size = _size(messages) + toolset.tokens
-    prompt = Prompt(messages, parts, size, budget, yielded, notices, stand_ins, documents, toolset)
+    prompt = Prompt(
+        messages,
+        parts,
+        size,
+        budget,
+        yielded,
+        notices,
+        stand_ins,
+        documents,
+        toolset,
+        project_stand_ins=files.stand_ins,
+    )
     check_coverage(prompt.parts, seq)
     if prompt.tokens > budget.total:
         raise BrokenPrompt(f"The prompt for turn {seq} takes {prompt.tokens} of {budget.total} tokens.")

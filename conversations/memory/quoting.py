@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Case, Exists, OuterRef, When
 
 from conversations.facts.listing import forgotten_sources
 from conversations.llm import tokens
@@ -20,6 +21,11 @@ from pippa.base.text import one_line
 
 OMISSION = "… "
 LONGEST_TITLE = 60
+
+
+class _Title(NamedTuple):
+    text: str
+    is_of_project: bool
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,7 @@ class Quote:
 def read(conversation: Conversation, wanted: Collection[int]) -> dict[int, Quote]:
     """Return those of the `wanted` keys that name a passage here, or in a conversation shared with this."""
     account = conversation.account
-    titles: dict[int, str | None] = {conversation.pk: None}
+    titles: dict[int, _Title | None] = {conversation.pk: None}
     if others := set(map(keys.conversation_id, wanted)) - {conversation.pk}:
         titles.update(_titles(conversation, others))
     quotes, zone = {}, account.zone
@@ -84,12 +90,16 @@ def read(conversation: Conversation, wanted: Collection[int]) -> dict[int, Quote
     return quotes
 
 
-def _titles(reader: Conversation, ids: Collection[int]) -> dict[int, str]:
+def _titles(reader: Conversation, ids: Collection[int]) -> dict[int, _Title]:
     """Return the titles of these conversations, but none that was made from a forgotten fact's source."""
     forgotten = forgotten_sources().filter(turn__conversation=OuterRef("pk"), turn__seq=OuterRef("title_seq"))
-    found = Conversation.objects.visible().shared_with(reader).filter(pk__in=ids)
-    rows = found.values_list("pk", "title", Exists(forgotten))
-    return {pk: "" if is_forgotten else title for pk, title, is_forgotten in rows}
+    found = Conversation.objects.with_files().shared_with(reader).filter(pk__in=ids)
+    project = Case(When(state=Conversation.State.FILES, then="project__name"))
+    rows = found.values_list("pk", "title", project, Exists(forgotten))
+    return {
+        pk: _Title("" if is_forgotten else name or title, bool(name))
+        for pk, title, name, is_forgotten in rows
+    }
 
 
 def written(quotes: Sequence[Quote]) -> str:
@@ -101,7 +111,10 @@ def written(quotes: Sequence[Quote]) -> str:
     return text
 
 
-def _heading(day: date, title: str | None) -> str:
+def _heading(day: date, title: _Title | None) -> str:
     if title is None:
         return days.mark(day)
-    return f'[{days.label(day)}, in another conversation, "{one_line(title, LONGEST_TITLE) or "untitled"}"]\n'
+    name = one_line(title.text, LONGEST_TITLE) or "untitled"
+    if title.is_of_project:
+        return f'[In the files of the project "{name}"]\n'
+    return f'[{days.label(day)}, in another conversation, "{name}"]\n'

@@ -1,6 +1,6 @@
 """Write recalled passages into a prompt: as many as fit, word for word, oldest first."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import groupby
@@ -45,6 +45,7 @@ def choose(
     room: int,
     excerpts: bool,
     wording: Wording,
+    whole_files: Container[int] = (),
 ) -> Recall:
     """With `excerpts`, the question's own turn was too long to send, so it is searched as well."""
     tail_start = earlier.tail[0].seq if earlier.tail else question_seq
@@ -71,7 +72,7 @@ def choose(
         return is_typed and is_here and keys.seq(passage.key) in earlier.said_whole and not wording.plain
 
     ranked = ranking.rank(
-        Sources(conversation, question_seq if excerpts else question_seq - 1, is_wanted),
+        Sources(conversation, question_seq if excerpts else question_seq - 1, is_wanted, whole_files),
         ranking.Query(
             question, _recent_context(earlier.tail), asked_at, searched_before + excerpts, bool(long_files)
         ),

@@ -18,15 +18,22 @@ _SIZE = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?)([bm])(?![a-z\d])")
 @dataclass(frozen=True)
 class Wording:
     plain: bool
-    persona: str
+    character: str
+    reading: str
+    """How to read the prompt, which holds whoever she is."""
+
+    @property
+    def persona(self) -> str:
+        return f"{self.character} {self.reading}"
 
     def note(self, text: str) -> str:
         """A line that is the engine's, not the person's."""
         return f"{text}\n" if self.plain else f"[{text}]\n"
 
-    def system(self, now: datetime, abilities: str) -> str:
+    def system(self, now: datetime, abilities: str, character: str = "") -> str:
         today = f" Today is {now:%A, %d %B %Y}." if self.plain else ""
-        return f"{self.persona} {abilities}{today}\n\n"
+        persona = f"{character}\n\n{self.reading}" if character else self.persona
+        return f"{persona} {abilities}{today}\n\n"
 
     def clock(self, now: datetime) -> str:
         """The line before the question. It changes every minute, so it stays out of the cached start."""
@@ -35,18 +42,19 @@ class Wording:
 
 STANDARD = Wording(
     plain=False,
-    persona=(
+    character=(
         "You are Pippa, a warm and honest companion. Answer in the user's language; in Korean, speak "
-        "informally. Text under a [bracketed heading] quotes your earlier conversation: rely on it, and if "
+        "informally."
+    ),
+    reading=(
+        "Text under a [bracketed heading] quotes your earlier conversation: rely on it, and if "
         "something is not there, say so instead of guessing."
     ),
 )
 PLAIN = Wording(
     plain=True,
-    persona=(
-        "You are Pippa, a friendly AI companion. You are talking with a human user. "
-        "Answer briefly, using what the user has told you."
-    ),
+    character="You are Pippa, a friendly AI companion.",
+    reading="You are talking with a human user. Answer briefly, using what the user has told you.",
 )
 
 

@@ -61,12 +61,26 @@ class ConversationQuerySet(models.QuerySet["Conversation"]):
         return self.filter(state__in=[Conversation.State.OPEN, Conversation.State.FILES])
 
     def shared_with(self, conversation: "Conversation") -> "ConversationQuerySet":
-        """Keep those whose words may be quoted in this one: none kept apart, and private only to private."""
+        """Keep those whose words may be quoted in this one: none kept apart, and private only to private.
+
+        A project that is kept apart still shares within itself.
+        """
         shared = self.filter(account=conversation.account_id, kept_apart=False)
+        shared = shared if conversation.private else shared.filter(private=False)
+        return shared | self.in_project_with(conversation)
+
+    def in_project_with(self, conversation: "Conversation") -> "ConversationQuerySet":
+        """Keep those that its project shares with it. One kept apart by itself has the files alone."""
+        if conversation.project_id is None:
+            return self.none()
+        giving = Q(state=Conversation.State.FILES)
+        if not conversation.apart_by_itself:
+            giving |= Q(kept_apart=False) | Q(apart_by_project=True)
+        shared = self.filter(giving, project=conversation.project_id)
         return shared if conversation.private else shared.filter(private=False)
 
     def closed_to(self, conversation: "Conversation") -> set[int]:
-        """Return the keys of those that `shared_with` leaves out, which are usually few."""
+        """Return the keys of those that only a project could share with it, which are usually few."""
         keys = self.filter(account=conversation.account_id).values_list("pk", flat=True)
         apart = keys.filter(kept_apart=True)
         return set(apart if conversation.private else apart.union(keys.filter(private=True)))
@@ -309,6 +323,7 @@ class PartKind(StrEnum):
     PINNED = "pinned"
     SAID = "said"
     FACTS = "facts"
+    PROJECT = "project"
 
 
 class Reply(models.Model):

@@ -44,11 +44,17 @@ def _run(context: Context, arguments: Arguments) -> Result:
 
 
 def _named(turn: Turn, name: str) -> Enclosure:
-    """Find the newest file of this name: in this conversation, or else in one that it draws on."""
+    """Find the newest file of this name: in this conversation, its project, or else one that it draws on."""
     turns = references.readable_turns(turn.conversation)
     here = turns.filter(conversation=turn.conversation, seq__lte=turn.seq)
     wanted = _folded(name)
-    for among in (here, turns.exclude(conversation=turn.conversation)):
+    others, project = turns.exclude(conversation=turn.conversation), turn.conversation.project
+    nearby = (
+        [others.filter(conversation=project.file_log_id), others.filter(conversation__project=project)]
+        if project
+        else []
+    )
+    for among in (here, *nearby, others):
         enclosures = Enclosure.objects.filter(turn__in=among).order_by(
             "turn__created_at", "turn_id", "position"
         )

@@ -22,7 +22,7 @@ from conversations.models import Attachment, Conversation, Enclosure, Fact, Turn
 from conversations.providers import Image
 from conversations.reading import content_refused
 from conversations.recall.index import keys
-from conversations.recall.retrieval.sources import draws_on_others
+from conversations.recall.retrieval.sources import drawn_on, draws_on_others
 from conversations.reminders.quoting import lines as reminder_lines
 
 TOOLS = ("search_memory", "read_attachment", "remember", "list_reminders")
@@ -79,9 +79,8 @@ def readable_turns(reader: Conversation) -> QuerySet[Turn]:
     """Return the turns that may be quoted in a conversation: its own, and those that recall may draw on."""
     readable = Q(conversation=reader)
     if draws_on_others(reader):
-        shared = Conversation.objects.visible().shared_with(reader)
         forgotten = listing.forgotten_sources().filter(turn=OuterRef("pk"))
-        readable |= Q(~Exists(forgotten), conversation__in=shared)
+        readable |= Q(~Exists(forgotten), conversation__in=drawn_on(reader))
     turns = Turn.objects.filter(readable, account=reader.account_id)
     return turns.exclude(status=Turn.Status.ERASED).exclude(content_refused())
 

@@ -15,7 +15,7 @@ from conversations.models.log import said_at
 from conversations.recall.index import keys
 from conversations.recall.languages.calendar import Span
 from conversations.recall.retrieval import by_date, ranking
-from conversations.recall.retrieval.sources import Sources, draws_on_others
+from conversations.recall.retrieval.sources import Sources, draws_on_all
 from conversations.tools import references
 from conversations.tools.base import Arguments, Context, Result, Tool, ToolError
 
@@ -43,8 +43,9 @@ def _run(context: Context, arguments: Arguments) -> Result:
     notes = [] if chosen or facts else ["Nothing was found. Other words, or another language, may find it."]
     if span and notes and (chosen := _fitting(turn, sources, _sample(turn, sources, span), room)):
         notes = [f"{'Nothing matched those words. ' if query else ''}This is a sample of those days."]
-    if not draws_on_others(turn.conversation):
-        notes.append("Only this conversation was searched, as the person has chosen.")
+    if not draws_on_all(turn.conversation):
+        searched = "project" if turn.conversation.project_id else "conversation"
+        notes.append(f"Only this {searched} was searched, as the person has chosen.")
     return Result(" ".join(notes), references.stored(*facts, *_passages(turn.conversation, chosen)))
 
 

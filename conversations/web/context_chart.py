@@ -17,6 +17,7 @@ NAMES = {
     PartKind.RECALLED: _("Recalled"),
     PartKind.PINNED: _("Pinned"),
     PartKind.FACTS: _("Facts about you"),
+    PartKind.PROJECT: _("The project’s files"),
 }
 NARROWEST = 0.7
 """In per cent. One turn in ten thousand must still be visible."""
@@ -39,7 +40,7 @@ class Legend:
     kind: PartKind
     name: StrOrPromise
     turns: int | None
-    """None for facts, which stand for no turns."""
+    """None for facts and files, which stand for no turns."""
     tokens: int
 
 
@@ -60,7 +61,9 @@ class Bar:
             Legend(
                 kind,
                 name,
-                None if kind is PartKind.FACTS else sum(part.last_seq - part.first_seq + 1 for part in parts),
+                None
+                if kind in (PartKind.FACTS, PartKind.PROJECT)
+                else sum(part.last_seq - part.first_seq + 1 for part in parts),
                 sum(part.tokens for part in parts),
             )
             for kind, name in NAMES.items()
@@ -74,6 +77,10 @@ class Bar:
     @property
     def facts(self) -> list[SeenPart]:
         return self.of_kind(PartKind.FACTS)
+
+    @property
+    def project(self) -> list[SeenPart]:
+        return self.of_kind(PartKind.PROJECT)
 
     @property
     def said(self) -> list[SeenPart]:

@@ -55,6 +55,7 @@ class LastBackup:
 def contents(alias: str, missing_files: int) -> Contents:
     conversations = Conversation.objects.using(alias).filter(state=Conversation.State.OPEN)
     turns = Turn.objects.using(alias).exclude(status=Turn.Status.ERASED)
+    turns = turns.exclude(conversation__state=Conversation.State.FILES)
     return Contents(
         Account.objects.using(alias).count(),
         conversations.count(),

@@ -1,13 +1,16 @@
 """The types that every importer yields."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from uuid import UUID
 
 from pydantic import ValidationError
 
 from conversations.facts.moving import FactRecord
 from conversations.log.importing import Arrival
+from conversations.log.importing.projects import ProjectRecord
+from conversations.log.importing.types import Contents
 from conversations.reminders.moving import ReminderRecord
 
 Progress = Callable[[float], None]
@@ -28,6 +31,14 @@ class Found:
     empty_answers: int = 0
     reordered: bool = False
     """Its messages had to be sorted."""
+
+
+@dataclass(frozen=True)
+class FoundProject:
+    """A project to import. It comes before the conversations that name it."""
+
+    record: ProjectRecord
+    files: Mapping[UUID, Contents] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -60,7 +71,7 @@ class Facts:
     records: list[FactRecord]
 
 
-Finding = Found | Skipped | Remark | Instructions | Facts | ReminderRecord
+Finding = Found | FoundProject | Skipped | Remark | Instructions | Facts | ReminderRecord
 
 
 def complaint(error: ValidationError) -> str:

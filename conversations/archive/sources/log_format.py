@@ -22,6 +22,7 @@ from conversations.archive.sources.findings import (
     Facts,
     Finding,
     Found,
+    FoundProject,
     Instructions,
     Progress,
     Remark,
@@ -29,6 +30,7 @@ from conversations.archive.sources.findings import (
 )
 from conversations.facts.moving import FactRecord
 from conversations.log.importing import Arrival
+from conversations.log.importing.projects import ProjectRecord
 from conversations.log.importing.records import ConversationRecord, Text, TurnRecord
 from conversations.log.importing.types import Contents
 from conversations.reminders.moving import ReminderRecord
@@ -56,7 +58,7 @@ class _Entry:
 
 
 def recognises(item: dict[str, Any]) -> bool:
-    return item.get("type") in ("pippa", "conversation", "turn", "fact")
+    return item.get("type") in ("pippa", "conversation", "turn", "fact", "project")
 
 
 def read(member: Member, beside: Sequence[Member], progress: Progress) -> Iterator[Finding]:
@@ -65,6 +67,7 @@ def read(member: Member, beside: Sequence[Member], progress: Progress) -> Iterat
         index.build(progress)
         yield from index.other_findings
         files, total, done = _files(beside, index.attachment_ids), max(scratch.tell(), 1), 0
+        yield from (FoundProject(record, files) for record in index.projects)
 
         def turns(offsets: Sequence[int]) -> Iterator[TurnRecord]:
             nonlocal done
@@ -95,6 +98,7 @@ class _Index:
         self._member, self._scratch = member, scratch
         self._entries: dict[UUID, _Entry] = {}
         self.other_findings: list[Finding] = []
+        self.projects: list[ProjectRecord] = []
         self.facts: list[FactRecord] = []
         self.reminders: list[ReminderRecord] = []
         self.attachment_ids: set[UUID] = set()
@@ -132,6 +136,9 @@ class _Index:
             case {"type": "conversation"}:
                 record = ConversationRecord.model_validate(item)
                 self._entry(record.id, number).record = record
+            case {"type": "project"}:
+                self.projects.append(ProjectRecord.model_validate(item))
+                self.attachment_ids.update(each.id for each in self.projects[-1].attachments)
             case {"type": "fact"}:
                 self.facts.append(FactRecord.model_validate(item))
             case {"type": "reminder"}:

@@ -15,7 +15,7 @@ from uuid import UUID, uuid5
 from django.utils import timezone
 
 from conversations import reading
-from conversations.log import conversations, privacy, signals, versions
+from conversations.log import conversations, membership, privacy, signals, versions
 from conversations.log.importing import attachments, corrections, turns
 from conversations.log.importing.records import ConversationRecord, TurnRecord
 from conversations.log.importing.types import Arrival, Outcome
@@ -87,7 +87,9 @@ def _fork(
         "fork_before_seq": seq,
         "version_of": None,
         "superseded": False,
-        "kept_apart": existing.apart_by_itself,
+        "kept_apart": existing.kept_apart,
+        "apart_by_project": existing.apart_by_project,
+        "project_id": existing.project and existing.project.public_id,
         "private": existing.private or record.private,
     }
     if existing.title != record.title and reading.family(existing).filter(turns__forgotten=True).exists():
@@ -115,13 +117,17 @@ def _get_or_create(write: Write, account: Account, record: ConversationRecord) -
     # A file may lack the family's key, and may bring a fork before or after its source.
     source = account.conversations.filter(public_id=record.fork_of).first() if record.fork_of else None
     family = record.family or record.fork_of or record.id
+    placed = membership.imported_fields(
+        account, record.project_id, record.kept_apart, record.apart_by_project
+    )
     conversation = account.conversations.create(
         public_id=record.id,
         state=Conversation.State.FILLING,
         created_at=created_at,
         updated_at=record.updated_at or created_at,
         family=source.family if source else family,
-        **record.model_dump(exclude={"id", "created_at", "updated_at", "family", "fork_of"}),
+        **record.model_dump(exclude={"id", "created_at", "updated_at", "family", "fork_of", *placed}),
+        **placed,
     )
     in_row = reading.versions(conversation).values_list("family", flat=True)
     conversations.join(write, conversation, {family, record.id, *in_row})

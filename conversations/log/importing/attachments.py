@@ -19,7 +19,16 @@ def store_files(
     files: Mapping[UUID, Contents],
     outcome: Outcome,
 ) -> None:
-    for attachment in _not_yet_stored(account, conversation_id, records):
+    wanted = [attachment for record in records for attachment in record.attachments]
+    deleted = Conversation.State.DELETED
+    if wanted and not account.conversations.filter(public_id=conversation_id, state=deleted).exists():
+        store_missing(account, wanted, files, outcome)
+
+
+def store_missing(
+    account: Account, records: Sequence[AttachmentRecord], files: Mapping[UUID, Contents], outcome: Outcome
+) -> None:
+    for attachment in _not_yet_stored(account, records):
         if attachment.id not in files:
             outcome.files_left_out[attachment.id] = (attachment.name, "missing")
             continue
@@ -35,13 +44,8 @@ def store_files(
             outcome.files.add(stored.pk)
 
 
-def _not_yet_stored(
-    account: Account, conversation_id: UUID, records: Sequence[TurnRecord]
-) -> list[AttachmentRecord]:
-    wanted = {attachment.id: attachment for record in records for attachment in record.attachments}
-    deleted = Conversation.State.DELETED
-    if not wanted or account.conversations.filter(public_id=conversation_id, state=deleted).exists():
-        return []
+def _not_yet_stored(account: Account, records: Sequence[AttachmentRecord]) -> list[AttachmentRecord]:
+    wanted = {attachment.id: attachment for attachment in records}
     stored_ids = set(account.attachments.filter(public_id__in=wanted).values_list("public_id", flat=True))
     return [attachment for attachment in wanted.values() if attachment.id not in stored_ids]
 

@@ -69,6 +69,8 @@ class ConversationRecord(BaseModel):
     starred: bool = False
     archived: bool = False
     kept_apart: bool = False
+    project_id: UUID | None = None
+    apart_by_project: bool = False
     private: bool = False
     model: ModelName = ""
     family: UUID | None = None

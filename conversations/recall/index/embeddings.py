@@ -5,7 +5,7 @@ A turn waits for its question's vector only while the model has been answering p
 
 import threading
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -236,13 +236,20 @@ class Embedder:
 embedder = Embedder()
 
 
-def nearest_by_side(conversation: Conversation, question: str, *, across: bool) -> vectors.Nearest:
-    """Return the passages nearest in meaning, or none if the model is off, slow or not private enough."""
+def nearest_by_side(
+    conversation: Conversation, question: str, *, across: bool, also: Collection[int] = ()
+) -> vectors.Nearest:
+    """Return the passages nearest in meaning, or none if the model is off, slow or not private enough.
+
+    The conversations in `also` are searched with or without `across`.
+    """
     current = _usable_model()
     if current and question.strip() and selection.embedding_model_for(conversation):
         index = vectors.index_of(conversation.account, current.label)
         across = across and not conversation.kept_apart
         with suppress(NoPrivateModel):
             if len(index) and (vector := embedder.vector(current.address, question, Origin.of(conversation))):
-                return index.nearest(vector, conversation.pk, across=across, private=conversation.private)
+                return index.nearest(
+                    vector, conversation.pk, across=across, private=conversation.private, also=also
+                )
     return vectors.Nearest({}, {})

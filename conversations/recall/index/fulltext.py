@@ -58,6 +58,11 @@ def conversation_scope(conversation_id: int) -> str:
     return f"v{conversation_id}"
 
 
+def any_scope(scopes: Iterable[str]) -> str:
+    """Return what to look up in place of one scope, for the passages that are in any of these."""
+    return f"({('|' if connection.vendor == 'postgresql' else ' OR ').join(scopes)})"
+
+
 def typed_scope(scope: str) -> str:
     """Return the term that a scope's passages hold if a person typed them."""
     return f"{scope}t"
@@ -105,4 +110,6 @@ def among(keys: Iterable[int]) -> RawSQL:
 
 
 def _all_of(terms: Iterable[str], scope: str) -> str:
-    return " ".join([*map(words.fingerprint, terms), scope])
+    return (" " if connection.vendor == "postgresql" else " AND ").join(
+        [*map(words.fingerprint, terms), scope]
+    )

@@ -8,7 +8,7 @@ import math
 import threading
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from itertools import chain
 from operator import mul
@@ -86,14 +86,22 @@ class Index:
             self._read_new()
 
     def nearest(
-        self, vector: Sequence[float], conversation_id: int, *, across: bool, private: bool = False
+        self,
+        vector: Sequence[float],
+        conversation_id: int,
+        *,
+        across: bool,
+        private: bool = False,
+        also: Collection[int] = (),
     ) -> Nearest:
         with self._lock:
-            found, is_stale = self._search(vector, conversation_id, across, private)
+            others = self._others(private) if across else set()
+            others = others.union(also) - {conversation_id}
+            found, is_stale = self._search(vector, conversation_id, others)
             if is_stale:
                 self._clear()
                 self._read_new()
-                found, _ = self._search(vector, conversation_id, across, private)
+                found, _ = self._search(vector, conversation_id, others)
         return found
 
     def _clear(self) -> None:
@@ -111,16 +119,14 @@ class Index:
             self._read_up_to = pk
 
     def _search(
-        self, vector: Sequence[float], conversation_id: int, across: bool, private: bool
+        self, vector: Sequence[float], conversation_id: int, others: set[int]
     ) -> tuple[Nearest, bool]:
         """Return the nearest, and whether so many of a side were gone that others may have been missed."""
-        closed = self._closed(private) if across else set()
         found, is_stale = [], False
         for is_typed, side in self._sides.items():
-            others = side.by_conversation.keys() - closed - {conversation_id} if across else ()
             groups = [
                 self._own_signs(conversation_id, is_typed),
-                *map(side.by_conversation.__getitem__, others),
+                *map(side.by_conversation.__getitem__, others & side.by_conversation.keys()),
             ]
             likely = _roughly_nearest(vector, groups)
             found.append(cosines := _cosines(vector, self._stored.filter(passage__in=likely)))
@@ -129,12 +135,12 @@ class Index:
             is_stale |= len(likely) - len(cosines) > COMPARED / 2
         return Nearest(*found), is_stale
 
-    def _closed(self, private: bool) -> set[int]:
-        unusable = Q(kept_apart=True) | ~Q(state=Conversation.State.OPEN)
+    def _others(self, private: bool) -> set[int]:
+        """Return the conversations with vectors that any other may draw on."""
+        unusable = Q(kept_apart=True) | ~Q(state__in=[Conversation.State.OPEN, Conversation.State.FILES])
         unusable |= Q() if private else Q(private=True)
-        return set(
-            Conversation.objects.filter(unusable, account=self._account_id).values_list("pk", flat=True)
-        )
+        closed = Conversation.objects.filter(unusable, account=self._account_id).values_list("pk", flat=True)
+        return {pk for side in self._sides.values() for pk in side.by_conversation}.difference(closed)
 
     def _own_signs(self, conversation_id: int, is_typed: bool) -> Signs:
         side = self._sides[is_typed]

@@ -13,7 +13,7 @@ from conversations.recall.languages import dates, words
 from conversations.recall.retrieval import by_date, matching, query_terms
 from conversations.recall.retrieval.by_date import Period
 from conversations.recall.retrieval.matching import Matches, Scope
-from conversations.recall.retrieval.sources import Sides, Sources
+from conversations.recall.retrieval.sources import Place, Sides, Sources
 
 MOST = 200
 """More passages than any prompt has room for."""
@@ -71,11 +71,13 @@ def rank(
     periods = [period for readings in named.mentions if (period := by_date.find(turns, readings, zone))]
     terms = query_terms.of(named.rest, () if periods else query.context)
 
-    scopes = {False: sources.here()} if query.searched_before > 1 or query.in_files else {}
-    scopes |= {True: sources.elsewhere()} if sources.across else {}
-    matches = {elsewhere: matching.find(scope, terms) for elsewhere, scope in scopes.items()}
+    scopes = {Place.HERE: sources.here()} if query.searched_before > 1 or query.in_files else {}
+    scopes |= sources.others()
+    matches = {place: matching.find(scope, terms) for place, scope in scopes.items()}
     text = query_terms.in_full(query.question, query.context)
-    nearest = embeddings.nearest_by_side(sources.conversation, text, across=sources.across)
+    nearest = embeddings.nearest_by_side(
+        sources.conversation, text, across=sources.across, also=sources.in_project
+    )
     cosines = nearest.typed | nearest.rest
     dated = [key for period in periods for key in period.keys]
 
@@ -83,13 +85,13 @@ def rank(
     sources.load(candidates)
     passages = fulltext.read(filter(sources.allows, candidates))
     scores: Scores = {}
-    for elsewhere, scope in scopes.items():
-        own = [each for each in passages.values() if sources.is_elsewhere(each.key) == elsewhere]
-        scores |= _by_words(own, scope, terms, matches[elsewhere].weights, periods, elsewhere=elsewhere)
-    for place, key in enumerate(dated):
+    for place, scope in scopes.items():
+        own = [each for each in passages.values() if sources.place(each.key) is place]
+        scores |= _by_words(own, scope, terms, matches[place].weights, periods, place)
+    for position, key in enumerate(dated):
         # Of equals, those that spread over the period come first.
         if key in scores:
-            scores[key] *= 1 + 0.5 / (place + 10)
+            scores[key] *= 1 + 0.5 / (position + 10)
     scores = _normalised(scores)
 
     # However many passages share its commoner words, the best for each of a question's rarest has a place.
@@ -100,22 +102,25 @@ def rank(
         close = {key: cosine for key, cosine in of_side.items() if key in passages and cosine >= LEAST_COSINE}
         closest += _best(close, 1)
         for key, closeness in _stretched(_best(close, MOST_BY_MEANING), cosines).items():
-            scores[key] = scores.get(key, 0) + MEANING_WEIGHT * closeness
+            is_second = bool(sources.in_project) and sources.place(key) is Place.ELSEWHERE
+            scores[key] = scores.get(key, 0) + MEANING_WEIGHT * closeness * (
+                ELSEWHERE_WEIGHT if is_second else 1
+            )
 
     sides = defaultdict(Sides) if query_terms.asks_about_an_answer(query.question) else sources.sides
-    final = _with_neighbours(_by_side(scores, sides), sides, sources.allows)
+    final = _with_neighbours(_by_side(scores, sides), sides, sources)
     least = weakest * max(final.values(), default=0)
     ranked = [key for key in _best(final, len(final)) if final[key] >= least]
     ordered = dict.fromkeys([*ranked[:1], *sure, *closest, *ranked])
     return [key for key in ordered if key not in passages or not in_prompt(passages[key])][:MOST]
 
 
-def _shortlist(sources: Sources, matches: dict[bool, Matches]) -> Iterable[int]:
-    for elsewhere, found in matches.items():
+def _shortlist(sources: Sources, matches: dict[Place, Matches]) -> Iterable[int]:
+    for place, found in matches.items():
         allowed = {
             key: score
             for key, score in found.scores.items()
-            if sources.is_elsewhere(key) == elsewhere and sources.allows(key)
+            if (sources.place(key) is Place.HERE) == (place is Place.HERE) and sources.allows(key)
         }
         answers = {key: score for key, score in allowed.items() if keys.is_answer(key)}
         yield from _best({key: allowed[key] for key in allowed.keys() - answers}, SHORTLISTED_QUESTIONS)
@@ -130,8 +135,7 @@ def _by_words(
     terms: query_terms.Weights,
     weights: query_terms.Weights,
     periods: list[Period],
-    *,
-    elsewhere: bool,
+    place: Place,
 ) -> Scores:
     """Score each passage by the share of the question's weight that it holds. A named period is a term."""
     marks = [(words.fingerprint(term), weight, terms[term]) for term, weight in weights.items()]
@@ -151,12 +155,14 @@ def _by_words(
         by_terms = sum(weight for weight, _ in held)
         if not by_date + by_terms:
             continue
-        if elsewhere and not by_date and not _bears_on_question(held, whole):
+        if place is not Place.HERE and not by_date and not _bears_on_question(held, whole):
             continue
         length = (
             1 - LENGTH_EFFECT + LENGTH_EFFECT * min(passage.length / usual[_kind(passage)], LONGEST_RATIO)
         )
-        scores[passage.key] = (by_terms / length + by_date) / whole * (ELSEWHERE_WEIGHT if elsewhere else 1)
+        scores[passage.key] = (
+            (by_terms / length + by_date) / whole * (ELSEWHERE_WEIGHT if place is Place.ELSEWHERE else 1)
+        )
     return scores
 
 
@@ -205,14 +211,16 @@ def _by_side(scores: Scores, sides: dict[int, Sides]) -> Scores:
     return weighed | {key: weighed.get(key, 0) + score for key, score in passed.items() if score}
 
 
-def _with_neighbours(scores: Scores, sides: dict[int, Sides], allows: Callable[[int], bool]) -> Scores:
+def _with_neighbours(scores: Scores, sides: dict[int, Sides], sources: Sources) -> Scores:
     """Add what the best passages lend: a reply often lacks the words of the message that drew it out."""
     lent: defaultdict[int, float] = defaultdict(float)
     for key in _best(scores, MOST_LENDERS):
         own = _side_weight(key, sides)
-        for step, share in (NEIGHBOURS_OF_PIECE if keys.piece(key) else NEIGHBOURS).items():
+        # A project's files follow one another by chance.
+        is_piece = keys.piece(key) or keys.conversation_id(key) in sources.file_logs
+        for step, share in (NEIGHBOURS_OF_PIECE if is_piece else NEIGHBOURS).items():
             neighbour = key + step
-            if keys.conversation_id(neighbour) == keys.conversation_id(key) and allows(neighbour):
+            if keys.conversation_id(neighbour) == keys.conversation_id(key) and sources.allows(neighbour):
                 weight = min(_side_weight(neighbour, sides) / own, 1)
                 lent[neighbour] = max(lent[neighbour], share * weight * scores[key])
     return {key: scores.get(key, 0) + lent.get(key, 0) for key in {*scores, *lent}}

@@ -1,9 +1,11 @@
 """Where a question's passages may come from, and how much each side of a conversation counts."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import partial
+from itertools import islice
 
 from django.db.models import Q, QuerySet
 
@@ -16,10 +18,30 @@ SIDE_EXPONENT = 0.75
 LEAST_SIDE_WEIGHT = 0.1
 EVEN_TOKENS = 200
 """Added to both sides' totals, so that a few short turns prove nothing about who writes more."""
+MOST_IN_PROJECT_SCOPE = 48
+"""A look-up names each of a project's conversations. Older ones are found through the whole account's."""
+
+
+class Place(Enum):
+    HERE = auto()
+    PROJECT = auto()
+    ELSEWHERE = auto()
+
+
+def draws_on_all(conversation: Conversation) -> bool:
+    return conversation.account.recall_across and not conversation.kept_apart
 
 
 def draws_on_others(conversation: Conversation) -> bool:
-    return conversation.account.recall_across and not conversation.kept_apart
+    return conversation.project_id is not None or draws_on_all(conversation)
+
+
+def drawn_on(conversation: Conversation) -> QuerySet[Conversation]:
+    """Return the conversations, and the projects' files, that this one may recall."""
+    readable = Conversation.objects.with_files()
+    if draws_on_all(conversation):
+        return readable.shared_with(conversation)
+    return readable.in_project_with(conversation)
 
 
 @dataclass(frozen=True)
@@ -38,39 +60,70 @@ class Sides:
 
 
 class Sources:
-    """A conversation's first `turn_count` turns and, if it draws on them, the account's other ones."""
+    """A conversation's first `turn_count` turns, its project, and any others that it draws on."""
 
-    def __init__(self, conversation: Conversation, turn_count: int, wanted: Callable[[int], bool]) -> None:
-        """`wanted` says, by seq, which of the conversation's own turns may be recalled."""
+    def __init__(
+        self,
+        conversation: Conversation,
+        turn_count: int,
+        wanted: Callable[[int], bool],
+        whole_files: Container[int] = (),
+    ) -> None:
+        """`wanted` says, by seq, which of the conversation's own turns may be recalled.
+
+        `whole_files` are the turns of its project's file log that the prompt holds already.
+        """
         self.conversation = conversation
         self._turn_count, self._wanted = turn_count, wanted
         rows = volumes.of(conversation.account_id, conversation.pk)
         by_id = {row.conversation_id: row for row in rows}
         self._own, self._account = by_id.get(conversation.pk) or Volume(), by_id.get(None) or Volume()
         self.sides = {conversation.pk: Sides.of(self._own.typed_tokens, self._own.answer_tokens)}
-        others = Conversation.objects.visible().filter(account=conversation.account_id, turn_count__gt=0)
-        self.across = draws_on_others(conversation) and others.exclude(pk=conversation.pk).exists()
+        others = Conversation.objects.with_files().filter(turn_count__gt=0).exclude(pk=conversation.pk)
+        self.across = draws_on_all(conversation) and others.filter(account=conversation.account_id).exists()
+        members = others.in_project_with(conversation).order_by("state", "-updated_at")
+        columns = list(members.values_list("pk", "state", "volume__passage_count"))
+        self.in_project = {pk: count or 0 for pk, _, count in columns}
+        """How many passages each of the project's conversations has: its files first, then the latest."""
+        self.file_logs = {pk for pk, state, _ in columns if state == Conversation.State.FILES}
+        self._whole_files = whole_files
         self._closed: set[int] = set()
         self._replaced: set[int] = set()
         if self.across:
-            self._closed = Conversation.objects.closed_to(conversation)
+            self._closed = Conversation.objects.closed_to(conversation) - self.in_project.keys()
 
     def allows(self, key: int) -> bool:
         source = keys.conversation_id(key)
         if source == self.conversation.pk:
             return self._wanted(keys.seq(key))
-        return self.across and source not in self._closed and keys.turn_start(key) not in self._replaced
+        if source in self._closed or keys.turn_start(key) in self._replaced:
+            return False
+        if source in self.in_project:
+            return source not in self.file_logs or keys.seq(key) not in self._whole_files
+        return self.across
 
-    def is_elsewhere(self, key: int) -> bool:
-        return keys.conversation_id(key) != self.conversation.pk
+    def place(self, key: int) -> Place:
+        source = keys.conversation_id(key)
+        if source == self.conversation.pk:
+            return Place.HERE
+        return Place.PROJECT if source in self.in_project else Place.ELSEWHERE
+
+    def others(self) -> dict[Place, Scope]:
+        """Return where to look up passages of other conversations."""
+        scopes = {Place.PROJECT: self._project()} if self.in_project else {}
+        if self.across or len(self.in_project) > MOST_IN_PROJECT_SCOPE:
+            scopes[Place.ELSEWHERE] = self._elsewhere()
+        return scopes
 
     def load(self, found: Iterable[int]) -> None:
         """Read the sides of these keys' conversations, and close those that turn out not to be open."""
         if not (ids := set(map(keys.conversation_id, found)) - self.sides.keys()):
             return
-        others = Conversation.objects.visible().shared_with(self.conversation).filter(pk__in=ids)
-        rows = others.values_list("pk", "family", "volume__typed_tokens", "volume__answer_tokens")
-        for pk, family, typed_tokens, answer_tokens in rows:
+        others = Conversation.objects.with_files().shared_with(self.conversation).filter(pk__in=ids)
+        rows = others.values_list("pk", "state", "family", "volume__typed_tokens", "volume__answer_tokens")
+        for pk, state, family, typed_tokens, answer_tokens in rows:
+            if state == Conversation.State.FILES:
+                self.file_logs.add(pk)
             self.sides[pk] = Sides.of(typed_tokens, answer_tokens)
             # An edited question would match its old version best, and bring back the answer to that.
             if family == self.conversation.family and self.conversation.fork_before_seq:
@@ -82,6 +135,9 @@ class Sources:
         own = Q(conversation=self.conversation, seq__lt=own_before)
         others = ~Q(conversation=self.conversation) & Q(conversation__kept_apart=False)
         others &= Q() if self.conversation.private else Q(conversation__private=False)
+        others &= ~Q(conversation__state=Conversation.State.FILES)
+        members = self.in_project.keys() - self.file_logs
+        own |= Q(conversation__in=fulltext.among(members)) if members else Q()
         turns = Turn.objects.filter(account=self.conversation.account_id).exclude(status=Turn.Status.ERASED)
         return turns.filter(own | others if self.across else own)
 
@@ -95,7 +151,18 @@ class Sources:
             self._unsaid(),
         )
 
-    def elsewhere(self) -> Scope:
+    def _project(self) -> Scope:
+        counts = dict(sorted(islice(self.in_project.items(), MOST_IN_PROJECT_SCOPE)))
+        scopes = [fulltext.conversation_scope(pk) for pk in counts]
+        return Scope(
+            fulltext.any_scope(scopes),
+            fulltext.any_scope(map(fulltext.typed_scope, scopes)),
+            _rounded(sum(counts.values())),
+            partial(_share_of_project, counts),
+            self._unsaid(),
+        )
+
+    def _elsewhere(self) -> Scope:
         term = fulltext.account_scope(self.conversation.account_id)
         count = _rounded(max(self._account.passage_count, 2 * self._turn_count))
         return Scope(
@@ -110,6 +177,13 @@ class Sources:
 def _rounded(passage_count: int) -> int:
     """Round up to a power of two, so that storing a question seldom changes how it would be ranked."""
     return 1 << max(passage_count, 32).bit_length()
+
+
+def _share_of_project(counts: dict[int, int], sample: list[int]) -> float:
+    """Estimate from the passages of the conversations before the sample's last, and half of that one's."""
+    last = keys.conversation_id(max(sample))
+    spanned = sum(count for pk, count in counts.items() if pk < last) + counts.get(last, 0) / 2
+    return max(spanned, len(sample)) / max(sum(counts.values()), len(sample))
 
 
 def _share_of_account(volume: Volume, sample: list[int]) -> float:
