@@ -14,20 +14,20 @@ from conversations.tools.serializers import StepSerializer
 from pippa.accounts.authentication import account_of
 
 
-class ConsentRequestSerializer(serializers.Serializer[Step]):
+class WaitingStepSerializer(serializers.Serializer[Step]):
     request_id = serializers.UUIDField(source="turn.request_id")
     conversation_id = serializers.UUIDField(source="turn.conversation.public_id")
     title = serializers.CharField(source="turn.conversation.title", help_text="The conversation's.")
     step = StepSerializer(source="*")
 
 
-class ConsentRequestsSerializer(serializers.Serializer[Any]):
-    results = ConsentRequestSerializer(many=True)
+class WaitingStepsSerializer(serializers.Serializer[Any]):
+    results = WaitingStepSerializer(many=True)
 
 
 class ConsentRequests(APIView):
-    @extend_schema(responses=ConsentRequestsSerializer)
+    @extend_schema(responses=WaitingStepsSerializer)
     def get(self, request: Request) -> Response:
         """The steps that await consent, in every conversation, oldest first."""
         waiting = reading.consent_requests(account_of(request))
-        return Response(ConsentRequestsSerializer({"results": waiting}).data)
+        return Response(WaitingStepsSerializer({"results": waiting}).data)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from conversations.llm.budget import Budget
-from conversations.models import Step, Turn
+from conversations.models import Document, Step, Turn
 from conversations.providers import Image
 
 Arguments = Mapping[str, Any]
@@ -45,6 +45,18 @@ class Source:
 
 
 @dataclass(frozen=True)
+class KeptPage:
+    """A web page's whole text, which the engine stores with the step for later turns."""
+
+    title: str
+    text: str
+    notes: Mapping[str, Any]
+    """JSON to store with it. It has the page's `url`."""
+    with_summaries: "Callable[[Document], Result] | None" = None
+    """If given, the engine has the page summarised, waits briefly, and stores this result instead."""
+
+
+@dataclass(frozen=True)
 class Result:
     text: str = ""
     """Stored as it is, so it must quote no turn, file or fact. Those go in `references`."""
@@ -54,6 +66,7 @@ class Result:
     pictures: Sequence[Image] = ()
     notes: Mapping[str, Any] = field(default_factory=dict)
     """JSON for the reply's later steps to read, in `Step.notes`. It is neither shown nor sent."""
+    page: KeptPage | None = None
 
 
 class ToolError(Exception):

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from conversations.models import Step
+from conversations.models.steps import RECALL_PAGES
 from pippa.base import hidden_characters
 from pippa.base.text import one_line
 
@@ -39,6 +40,9 @@ _WORDINGS = {
     "forget": Wording(_("Forgetting something"), _("Forgot something")),
     "web_search": Wording(_("Searching for “%(subject)s”"), _("Searched for “%(subject)s”"), "query"),
     "read_page": Wording(_("Reading %(subject)s"), _("Read %(subject)s"), "url", host),
+    RECALL_PAGES: Wording(
+        _("Looking again at what I read on the web"), _("Looked again at what I read on the web")
+    ),
     "set_reminder": Wording(_("Setting a reminder"), _("Set a reminder for you")),
     "list_reminders": Wording(_("Checking your reminders"), _("Checked your reminders")),
     "cancel_reminder": Wording(_("Cancelling a reminder"), _("Cancelled a reminder")),

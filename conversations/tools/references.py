@@ -15,17 +15,19 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from conversations.facts import listing
 from conversations.log import files
-from conversations.memory import facts, quoting
+from conversations.memory import document_stand_ins, facts, quoting
 from conversations.memory.exchanges import File
 from conversations.memory.wording import STANDARD
-from conversations.models import Attachment, Conversation, Enclosure, Fact, Turn
+from conversations.models import Attachment, Conversation, Document, Enclosure, Fact, Turn
+from conversations.models.steps import RECALL_PAGES
 from conversations.providers import Image
 from conversations.reading import content_refused
 from conversations.recall.index import keys
 from conversations.recall.retrieval.sources import drawn_on, draws_on_others
 from conversations.reminders.quoting import lines as reminder_lines
+from conversations.tools import long_pages
 
-TOOLS = ("search_memory", "read_attachment", "remember", "list_reminders")
+TOOLS = ("search_memory", "read_attachment", "remember", "list_reminders", RECALL_PAGES)
 """The tools whose results have references."""
 MOST = 200
 """More references than any result has."""
@@ -53,6 +55,17 @@ class FilePart(OfTurn):
     end: Offset = 0
 
 
+class PagePart(OfTurn):
+    """A web page that the turn read: all of it as one span, or its stand-in and some passages."""
+
+    page_id: UUID
+    spans: list[tuple[Offset, Offset, Offset]] = Field(default_factory=list, max_length=MOST)
+    stand_in: tuple[Offset, Offset] | None = None
+    """Its newest summary's id, and its room."""
+    note: str = ""
+    """What had been read of it then. It has none of the page's words."""
+
+
 class Facts(BaseModel):
     facts: list[UUID] = Field(max_length=MOST)
 
@@ -61,7 +74,7 @@ class Reminders(BaseModel):
     reminders: list[UUID] = Field(max_length=MOST)
 
 
-Reference = Passages | FilePart | Facts | Reminders
+Reference = Passages | FilePart | PagePart | Facts | Reminders
 _REFERENCE: TypeAdapter[Reference] = TypeAdapter(Reference)
 
 
@@ -105,6 +118,8 @@ def quote(turn: Turn, references: Sequence[Mapping[str, Any]]) -> str:
             text = reminder_lines(reader, each.reminders)
         elif isinstance(each, FilePart):
             text = _file(each, turns)
+        elif isinstance(each, PagePart):
+            text = _page(each, turns)
         elif found := [quotes[key] for key in _keys(each, turns) if key in quotes]:
             text = ("" if found[0].heading == heading else found[0].heading) + quoting.written(found)
             heading = found[0].heading
@@ -154,6 +169,25 @@ def _file(part: FilePart, turns: dict[UUID, Turn]) -> str:
         return ""
     name, reading, words = row
     return File(name, reading, words, unread="").written(STANDARD)
+
+
+def page_heading(title: str, notes: Mapping[str, Any]) -> str:
+    return f"A web page from earlier: {title} ({notes['url']}). {notes['note']}".strip()
+
+
+def _page(part: PagePart, turns: dict[UUID, Turn]) -> str:
+    if part.request_id not in turns:
+        return ""
+    pages = Attachment.objects.filter(steps__turn=turns[part.request_id], public_id=part.page_id)
+    spans = (Substr("text", start + 1, max(end - start, 0)) for start, end, _ in part.spans)
+    if (row := pages.values_list("pk", "name", "notes", *spans).first()) is None:
+        return ""
+    key, title, notes, *texts = row
+    heading = f"{page_heading(title, notes)} {part.note}".strip()
+    if not (part.stand_in and (document := Document.objects.filter(pk=key).first())):
+        return f"{heading}\n{''.join(texts)}"
+    stand_in = document_stand_ins.text_as_of(document, *part.stand_in)
+    return f"{heading}\n{stand_in}{long_pages.passages(part.spans, texts)}"
 
 
 def _facts(reader: Conversation, named: Facts) -> str:

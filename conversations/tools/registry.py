@@ -6,6 +6,7 @@ from conversations.tools import forget, read_attachment, remember, reminders, se
 from conversations.tools.base import Context, EngineCall, Tool
 from conversations.tools.mcp import tools as mcp
 from conversations.tools.web import listing as web
+from conversations.tools.web import recall_pages
 
 TOOLS: list[Callable[[Context], Iterable[Tool]]] = [
     # A line for each file. When the descriptions do not all fit the budget, the last are left out.
@@ -20,6 +21,7 @@ TOOLS: list[Callable[[Context], Iterable[Tool]]] = [
 
 ENGINE_CALLS: list[Callable[[Context, bool], Iterable[EngineCall]]] = [
     # Each is told whether the model is offered tools.
+    recall_pages.engine_calls,
     web.engine_calls,
 ]
 

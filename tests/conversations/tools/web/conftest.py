@@ -2,10 +2,17 @@ import json
 
 import pytest
 
+from conversations.answering import long_documents
 from conversations.attachments.readers import Unreadable
 from conversations.attachments.readers.__main__ import read_page
 from conversations.tools.web import pages
 from tests.support.web_site import web_site
+
+
+@pytest.fixture(autouse=True)
+def _no_worker(monkeypatch):
+    """Nothing summarises a long page here, so do not wait for that."""
+    monkeypatch.setattr(long_documents, "IDLE_SECONDS", -1)
 
 
 @pytest.fixture

@@ -122,7 +122,7 @@ class TestLongPages:
     def test_one_is_covered_to_its_end_with_what_was_asked_and_is_said_to_be_partly_read(self, site, room):
         page = LONG.replace("Paragraph 1357 is", "The lighthouse keepers are Ann and Bo. This is")
         text = read(site.serve("/", page), f"Who keeps the lighthouse? {site.url}", room).text
-        for part in ("you have not read it all", "Paragraph 0 ", "Ann and Bo", "Paragraph 1999 "):
+        for part in ("you have not read it", "Paragraph 0 ", "Ann and Bo", "Paragraph 1999 "):
             assert part in text
 
     def test_any_passage_can_be_found_by_its_words_in_korean_too(self, site):
@@ -143,7 +143,8 @@ class TestLongPages:
 
     def test_a_pdfs_excerpts_name_their_pages(self, site):
         pdf = samples.pdf(*(f"Sheet {number} of the report\n" * 20 for number in range(1, 31)))
-        assert re.search(r"\[start=\d+, page 30\]", read(site.serve("/", pdf), room=500).text)
+        text = read(site.serve("/", pdf), "17?", 500).text
+        assert re.search(r"(?s)Excerpt at page 30.*\[start=\d+, page 1[67]\]", text)
 
     def test_links_are_whole_addresses_and_those_asked_about_get_the_room(self, site):
         links = "".join(f'<li><a href="{number}#top">Story {number}</a>' for number in range(500))

@@ -74,9 +74,10 @@ def test_the_person_is_told_of_a_page_that_was_not_read_to_its_end(site, setting
     settings.PIPPA_CONTEXT_TOKENS = 32_000
     url = site.serve("/long", "word " * 6000, "text/plain")
     scripted.queue(opens(url), Use("read_page", {"url": url, "start": 29_000}), "I read it all.")
-    assert shown(ask(conversation, url))["notices"] == ["I read only part of the page at 127.0.0.1."]
+    [notice] = shown(ask(conversation, url))["notices"]
+    assert notice.startswith("I read only part of the page at 127.0.0.1.")
     scripted.respond = read_on
-    turn = ask(conversation, "Read the whole of it")
+    turn = ask(conversation, f"Read the whole of {url}")
     assert (statuses(turn), shown(turn)["notices"]) == ([("read_page", "done")] * 2, [])
 
 
@@ -204,7 +205,7 @@ class TestAModelWithoutTools:
         filler = "<p>Nothing much happened on this day." * 1000
         ask(conversation, f"When does the ferry leave? {site.serve('/', f'{filler}<p>Ferry: 9:40{filler}')}")
         assert "Ferry: 9:40" in scripted.calls[-1].question
-        assert "you have not read it all" in scripted.calls[-1].question
+        assert "you have not read it" in scripted.calls[-1].question
 
     def test_a_private_conversation_asks_before_a_search_or_a_page(self, site, scripted, conversation):
         Connection.objects.create(name="home", kind="openai", url=f"{scripted.url}/v1", private=True)
