@@ -29,11 +29,12 @@ def summarise(writer: ReplyWriter, built: Prompt, *, may_wait: bool) -> bool:
     }
     awaited &= set(document_job.request(turn.conversation, built.documents))
     if awaited:
-        _wait(writer, awaited)
+        wait(writer, awaited)
     return bool(awaited)
 
 
-def _wait(writer: ReplyWriter, attachment_ids: set[int]) -> None:
+def wait(writer: ReplyWriter, attachment_ids: set[int]) -> None:
+    """Wait a short while for these files' summaries, if a worker is writing them."""
     jobs.prioritise("document", attachment_ids)
     working = Job.objects.filter(kind="document", subject__in=attachment_ids, failures=0)
     names = dict(Attachment.objects.filter(pk__in=attachment_ids).values_list("pk", "name"))

@@ -68,7 +68,7 @@ def _reason_to_ask(
         return Step.Reason.REPEAT
     if tool.outside and context.turn.conversation.private:
         return Step.Reason.PRIVATE
-    if tool.changes and not tool.outside and any(each.outside and each.started_at for each in earlier):
+    if tool.changes and not tool.outside and any(each.has_read_outside for each in earlier):
         return Step.Reason.READ_OUTSIDE
     return Step.Reason.TOOL_ASKS if tool.needs_consent(context, step.parsed_arguments) else None
 

@@ -7,7 +7,7 @@ from functools import partial
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Count, Min, QuerySet, Sum
+from django.db.models import Count, Min, Q, QuerySet, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -21,6 +21,8 @@ from pippa.accounts.models import Account
 from pippa.base.text import one_line
 from pippa.errors import Conflict, Refusal, TooMany
 
+UNCLAIMED = Q(enclosures=None, steps=None)
+"""No turn has it, as a file or as a web page that a step read."""
 UNCLAIMED_LIFETIME = timedelta(hours=24)
 
 
@@ -66,7 +68,7 @@ def store_attachment(
 
 
 def _refuse_if_too_many_unclaimed(account: Account, public_id: UUID) -> None:
-    others = account.attachments.filter(enclosures=None).exclude(public_id=public_id)
+    others = account.attachments.filter(UNCLAIMED).exclude(public_id=public_id)
     held = others.aggregate(files=Count("pk"), size=Sum("size", default=0))
     if held["files"] >= limits.UNCLAIMED_FILES or held["size"] >= limits.UNCLAIMED_BYTES:
         raise TooMany(
@@ -134,7 +136,7 @@ def retire(attachments: QuerySet[Attachment]) -> None:
 def sweep_attachments() -> None:
     """Remove uploads that no turn claimed, and files that a crash left without a row."""
     cutoff = timezone.now() - UNCLAIMED_LIFETIME
-    unclaimed = Attachment.objects.filter(enclosures=None, uploaded_at__lt=cutoff)
+    unclaimed = Attachment.objects.filter(UNCLAIMED, uploaded_at__lt=cutoff)
     for account_id in set(unclaimed.values_list("account_id", flat=True)):
         with writing(account_id):
             retire(unclaimed.filter(account_id=account_id))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from conversations import reading
-from conversations.log import attachments, signals, versions
+from conversations.log import attachments, pages, signals, versions
 from conversations.log.writing import BATCH_TURNS, Write, announce, writing
 from conversations.models import Attachment, Conversation, Enclosure, Reply, Step, Turn
 from conversations.workers import dispatch, jobs, wakeups
@@ -120,7 +120,7 @@ def _erase_batch(write: Write, conversation: Conversation) -> bool:
 def erase(write: Write, turns: Sequence[Turn]) -> None:
     _remove_enclosures(list(Enclosure.objects.filter(turn__in=turns)))
     Reply.objects.filter(turn__in=turns).only("pk").delete()
-    Step.objects.filter(turn__in=turns).only("pk").delete()
+    pages.delete_steps(Step.objects.filter(turn__in=turns))
     Turn.objects.filter(pk__in=[turn.pk for turn in turns]).update(
         status=Turn.Status.ERASED, text="", pinned=False, pause="", step_count=0, revision=write.revision
     )
@@ -136,4 +136,4 @@ def _remove_enclosures(enclosures: Sequence[Enclosure]) -> None:
     """Delete the enclosures, and the files that no other turn uses."""
     Enclosure.objects.filter(pk__in=[each.pk for each in enclosures]).delete()
     files = Attachment.objects.filter(pk__in=[each.attachment_id for each in enclosures])
-    attachments.retire(files.filter(enclosures=None))
+    attachments.retire(files.filter(attachments.UNCLAIMED))

@@ -65,6 +65,7 @@ def fork_conversation(
                 kept_apart=source.kept_apart,
                 apart_by_project=source.apart_by_project,
                 private=source.private,
+                has_pages=source.has_pages,
                 model=source.model if source.private or model is None else model,
                 **fields,
             )

@@ -51,6 +51,19 @@ DELETE FROM conversations_step WHERE turn_id IN turns;
 UPDATE conversations_turn SET pause = '', step_count = 0 WHERE id IN turns;
 """
 
+_FIND_PAGES = """
+CREATE TEMP TABLE pages AS
+    SELECT file.id FROM main.conversations_attachment file JOIN main.conversations_step ON page_id = file.id
+    WHERE file_key NOT IN (SELECT file_key FROM live.conversations_attachment);
+"""
+
+_ERASE_PAGES = """
+UPDATE conversations_step SET page_id = NULL WHERE page_id IN pages;
+DELETE FROM conversations_documentsummary WHERE document_id IN pages;
+DELETE FROM conversations_document WHERE attachment_id IN pages;
+DELETE FROM conversations_attachment WHERE id IN pages;
+"""
+
 
 def repeat_erasures() -> None:
     """Erase from each copy what has been erased since it was made. The copy can still be restored."""
@@ -72,6 +85,11 @@ def _repeat_in(path: Path) -> None:
         copy.executescript(_FIND)
         tables = {name for (name,) in copy.execute("SELECT name FROM main.sqlite_master")}
         scripts += [_ERASE_STEPS] if "conversations_step" in tables else []
+        if any(
+            column[1] == "page_id" for column in copy.execute("PRAGMA main.table_info(conversations_step)")
+        ):
+            copy.executescript(_FIND_PAGES)
+            scripts.append(_ERASE_PAGES)
         signals.erasing_in_copy.send(None, copy=copy, tables=tables, scripts=scripts)
         copy.execute("DETACH live")
         copy.executescript("\n".join(["BEGIN;", *scripts, _ERASE, "COMMIT;"]))

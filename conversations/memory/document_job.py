@@ -7,6 +7,8 @@ its parts, so a prompt can take whichever its window has room for.
 from collections.abc import Iterable
 from uuid import UUID
 
+from django.db.models import Q
+
 from conversations import reading
 from conversations.attachments.pages import Pages
 from conversations.llm import budget as budgets
@@ -18,7 +20,7 @@ from conversations.log import signals
 from conversations.log.attachments import record_notes
 from conversations.log.writing import writing
 from conversations.memory import summariser
-from conversations.models import Attachment, Conversation, Document, DocumentSummary, Enclosure
+from conversations.models import Attachment, Conversation, Document, DocumentSummary, Enclosure, Step
 from conversations.workers import jobs
 from pippa.accounts.models import Account
 
@@ -46,6 +48,7 @@ def request(conversation: Conversation, documents: Iterable[Document]) -> list[i
     with writing(conversation.account_id):
         enclosures = Enclosure.objects.filter(attachment__in=[document.pk for document in due])
         claimed = set(enclosures.values_list("attachment_id", flat=True))
+        claimed |= set(Step.objects.filter(page__in=[each.pk for each in due]).values_list("page", flat=True))
         due = [document for document in due if document.pk in claimed]
         Document.objects.bulk_create([each for each in due if each._state.adding], ignore_conflicts=True)
         queued = [document.pk for document in due if summarising and not document.finished]
@@ -71,14 +74,16 @@ def read_rest(account: Account, public_id: UUID) -> Attachment:
 
 def summarise_next(attachment_id: int) -> bool:
     """Run the job: write the next summary, and say whether there may be more to do."""
-    conversations = Conversation.objects.with_files().filter(turns__enclosures__attachment=attachment_id)
+    enclosing = Enclosure.objects.filter(attachment=attachment_id).values_list("turn__conversation")
+    fetching = Step.objects.filter(page=attachment_id).values_list("turn__conversation")
+    conversations = Conversation.objects.with_files().filter(Q(pk__in=enclosing) | Q(pk__in=fetching))
     # A file that is also in a conversation that is not private need not wait for a private model.
     conversation = conversations.order_by("private", "-updated_at").first()
     if conversation is None or not can_summarise(conversation):
         return False
     watch = ErasureWatch(conversation.account_id)
-    document = Document.objects.filter(pk=attachment_id, attachment__enclosures__isnull=False).first()
-    if document is None:
+    document = Document.objects.filter(pk=attachment_id).first()
+    if document is None or not conversations.exists():
         return False
     unmerged = list(document.summaries.filter(merged_into=None).order_by("start"))
     writer = budgets.for_summaries(conversation)

@@ -73,8 +73,12 @@ def text_of(conversation: Conversation, described: dict[str, Any]) -> tuple[str,
     document = enclosed.filter(pk=described["attachment_id"]).annotate(name=F("attachment__name")).first()
     if document is None:
         return "", None
-    summaries = list(document.summaries.filter(pk__lte=described["summary_id"]))
-    return document.name, _text(document, summaries, described["room"])
+    return document.name, text_as_of(document, described["summary_id"], described["room"])
+
+
+def text_as_of(document: Document, summary_id: int, room: int) -> str:
+    """Write a stand-in's text again, from the summaries that there were then."""
+    return _text(document, list(document.summaries.filter(pk__lte=summary_id)), room)
 
 
 def widest_summaries(document_ids: Iterable[int], room: int) -> defaultdict[int, list[DocumentSummary]]:

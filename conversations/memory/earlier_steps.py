@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from django.db.models import F, Q
 
 from conversations.models import Step, Turn
+from conversations.models.steps import RECALL_PAGES
 from pippa.base.text import one_line
 
 MOST_LINES = 12
@@ -30,7 +31,7 @@ def lines(turn_ids: Sequence[int]) -> dict[int, list[str]]:
     shown = Q(attempt=F("turn__reply__attempt")) | Q(changes=True, started_at__isnull=False)
     steps = Step.objects.filter(shown, turn__in=turn_ids, status__in=_OUTCOMES).exclude(under_way)
     found = defaultdict(list)
-    for step in steps.only("turn", "tool", "arguments", "status", "changes"):
+    for step in steps.exclude(tool=RECALL_PAGES).only("turn", "tool", "arguments", "status", "changes"):
         found[step.turn_id].append(step)
     return {turn_id: [_line(step) for step in _weightiest(steps)] for turn_id, steps in found.items()}
 

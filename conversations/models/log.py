@@ -116,6 +116,9 @@ class Conversation(models.Model):
     unseen = models.BooleanField(
         default=False, help_text="Pippa has said something that no screen has shown."
     )
+    has_pages = models.BooleanField(
+        default=False, help_text="A step may hold a web page. It spares other conversations a query."
+    )
     family = models.UUIDField(
         default=uuid.uuid4, help_text="Shared by a conversation and all its forks, within one account."
     )
@@ -371,7 +374,10 @@ class Reply(models.Model):
 
 
 class Attachment(models.Model):
-    """An uploaded file and its extracted text. Forks share it, and it is deleted with its last enclosure."""
+    """An uploaded file and its extracted text. Forks share it, and it is deleted with its last enclosure.
+
+    The text of a web page is stored as one too. That has no enclosure, and is deleted with its last step.
+    """
 
     class Reading(models.TextChoices):
         WAITING = "waiting", _("Not read yet")

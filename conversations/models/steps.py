@@ -12,7 +12,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from conversations.models.log import Turn
+from conversations.models.log import Attachment, Turn
 from pippa.base import hidden_characters
 from pippa.base.text import storable
 
@@ -20,6 +20,8 @@ LONGEST_TOOL_NAME = 200
 MOST_SOURCES = 20
 MOST_PICTURES = 4
 DEEPEST_ARGUMENTS = 32
+RECALL_PAGES = "recall_pages"
+"""The engine's own call that quotes the web pages of earlier turns."""
 PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f\ud800-\udfff]{1,2000}", re.IGNORECASE)
 
@@ -113,6 +115,14 @@ class Step(models.Model):
     sources = models.JSONField(default=list, blank=True, help_text="The title and url of each web page.")
     notes = models.JSONField(default=dict, blank=True, help_text="What the tool keeps for later steps.")
     pictures = models.JSONField(default=list, blank=True, help_text="The content_type and base64 of each.")
+    page = models.ForeignKey(
+        Attachment,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="steps",
+        help_text="The whole text of the web page that it read, if later turns may need that.",
+    )
 
     objects = StepManager()
 
@@ -134,6 +144,11 @@ class Step(models.Model):
     @property
     def finished(self) -> bool:
         return self.status not in self.UNFINISHED
+
+    @property
+    def has_read_outside(self) -> bool:
+        """Whether it may have put text from the web or a server before the model."""
+        return bool(self.started_at) and (self.outside or self.tool == RECALL_PAGES)
 
     @cached_property
     def parsed_arguments(self) -> dict[str, Any]:
