@@ -25,6 +25,13 @@ def show_version(account: Account, public_id: UUID) -> Conversation:
         return conversation
 
 
+def add_to_row(write: Write, source: Conversation) -> dict[str, Any]:
+    """Return the fields that make a new fork a version of its source."""
+    write.change(source, has_versions=True)
+    shared = {name: getattr(source, name) for name in ROW_FIELDS}
+    return shared | {"version_of": source.first_version_id, "superseded": True, "has_versions": True}
+
+
 def show(write: Write, conversation: Conversation) -> None:
     """Put a version in its row, which keeps its place in the list."""
     if not conversation.superseded:
@@ -63,14 +70,26 @@ def open_imported(write: Write, conversation: Conversation) -> None:
     if not conversation.superseded:
         write.change(shown, superseded=True)
     row = {name: getattr(shown, name) for name in ROW_FIELDS}
-    write.change(conversation, state=Conversation.State.OPEN, **row)
+    write.change(conversation, state=Conversation.State.OPEN, has_versions=True, **row)
+    if not shown.has_versions:
+        write.change(shown, has_versions=True)
 
 
 def fill_row(write: Write, conversation: Conversation) -> None:
     """Show the version used last, if the conversation's row has none."""
+    if not conversation.has_versions:
+        return
     latest = reading.versions(conversation).visible().order_by("superseded", "-updated_at", "-pk").first()
     if latest:
         show(write, latest)
+
+
+def show_unseen(write: Write, seen: Conversation) -> None:
+    """Bring forward another version in which Pippa has said something that no screen has shown."""
+    if seen.has_versions:
+        marked = reading.versions(seen).visible().filter(unseen=True)
+        if waiting := marked.order_by("superseded", "-updated_at").first():
+            show(write, waiting)
 
 
 def _shown(conversation: Conversation) -> Conversation | None:
