@@ -8,6 +8,7 @@ from rest_framework import serializers
 from conversations import markdown, reading
 from conversations.answering import status_messages
 from conversations.attachments import extract_job
+from conversations.browsing import pagers
 from conversations.facts import listing
 from conversations.models import Attachment, Conversation, Fact, Reply, Step, Turn
 from conversations.reminders import listing as reminder_listing
@@ -29,7 +30,7 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
             *("id", "title", "origin_surface", "turn_count", "created_at", "updated_at", "unseen"),
             *("starred", "archived", "kept_apart", "private", "model", "family", "fork_of", "deleted"),
             *("project_id", "apart_by_project"),
-            *("version_of", "superseded"),
+            *("version_of", "superseded", "is_fork"),
         )
 
     def get_deleted(self, conversation: Conversation) -> bool:
@@ -112,6 +113,9 @@ class TurnSerializer(serializers.ModelSerializer[Turn]):
     steps = serializers.SerializerMethodField(help_text="The calls to tools behind the answer, in order.")
     sources = serializers.SerializerMethodField(help_text="The web pages that those calls read or found.")
     reminders = serializers.SerializerMethodField(help_text="Those set in this turn, or that snooze it.")
+    versions = serializers.SerializerMethodField(
+        help_text="If it was edited, a conversation for each wording, oldest first. One is its own."
+    )
     verbatim_from = serializers.SerializerMethodField(
         help_text="The first turn that was replayed word for word for this answer."
     )
@@ -122,7 +126,7 @@ class TurnSerializer(serializers.ModelSerializer[Turn]):
             *("request_id", "conversation_id", "seq", "surface", "created_at", "written_at", "text"),
             *("attachments", "status", "attempt", "answer", "answer_html", "reasoning", "model"),
             *("error", "notices", "pinned", "verbatim_from", "facts", "initiator", "search_web"),
-            *("steps", "sources", "reminders"),
+            *("steps", "sources", "reminders", "versions"),
         )
 
     def get_answer_html(self, turn: Turn) -> str:
@@ -150,6 +154,10 @@ class TurnSerializer(serializers.ModelSerializer[Turn]):
     @extend_schema_field(BriefReminderSerializer(many=True))
     def get_reminders(self, turn: Turn) -> list[dict[str, str]]:
         return [BriefReminderSerializer(each).data for each in reminder_listing.set_in(turn)]
+
+    def get_versions(self, turn: Turn) -> list[str]:
+        found = self.context["pagers"] if "pagers" in self.context else pagers.for_turns([turn])
+        return [str(each) for each in found[turn.pk].ids] if turn.pk in found else []
 
     def get_verbatim_from(self, turn: Turn) -> int | None:
         parts = turn.reply.context.get("parts", []) if turn.reply else []

@@ -3,6 +3,7 @@
 from typing import Any
 from uuid import UUID
 
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -45,6 +46,16 @@ class NewConversationSerializer(ConversationChangeSerializer):
         Surface.choices, required=False, help_text="The caller's surface by default. It never changes."
     )
     fork_of = ForkSerializer(required=False, allow_null=True, help_text="Start with a copy of earlier turns.")
+    version_of = ForkSerializer(
+        required=False, allow_null=True, help_text="The same, to edit the question at `before_seq`."
+    )
+
+    def validate(self, body: dict[str, Any]) -> dict[str, Any]:
+        if edited := body.pop("version_of", None):
+            if body.get("fork_of"):
+                raise serializers.ValidationError(_("Send fork_of or version_of, not both."))
+            body["fork_of"] = {**edited, "as_version": True}
+        return body
 
 
 class DeletionQuerySerializer(serializers.Serializer[Any]):
@@ -63,6 +74,7 @@ class PageQuerySerializer(serializers.Serializer[Any]):
     archived = serializers.BooleanField(default=False)
     starred = serializers.BooleanField(required=False)
     project = IdField(required=False, help_text="List this project's alone.")
+    superseded = serializers.BooleanField(required=False, help_text="False lists one version of each.")
 
     def validate_limit(self, limit: int) -> int:
         return min(limit, limits.PAGE_SIZE)
@@ -156,6 +168,13 @@ class Family(APIView):
         """The other members of its family, oldest first: its original, and all their forks."""
         conversation = reading.conversation(account_of(request), conversation_id)
         return Response(ConversationsSerializer({"results": reading.relatives(conversation)}).data)
+
+
+class ShowVersion(APIView):
+    @extend_schema(request=None, responses=ConversationSerializer)
+    def post(self, request: Request, conversation_id: UUID) -> Response:
+        """Make this the version that lists show. Asking a question in it does the same."""
+        return Response(ConversationSerializer(log.show_version(account_of(request), conversation_id)).data)
 
 
 class GivenTitles(APIView):

@@ -10,8 +10,9 @@ from rest_framework.views import APIView
 
 from conversations import limits, reading
 from conversations.recall.search import results
+from conversations.recall.search.filters import Filters, Speaker
 from pippa.accounts.authentication import account_of
-from pippa.base.api.parsing import IdField, TextField, parsed
+from pippa.base.api.parsing import IdField, TextField, parsed_query
 from pippa.base.api.schema import refusals
 
 
@@ -20,6 +21,10 @@ class SearchQuerySerializer(serializers.Serializer[Any]):
     limit = serializers.IntegerField(min_value=1, default=results.PAGE, help_text="200 at most.")
     cursor = TextField(default="", help_text="`next` of the page before.")
     conversation = IdField(required=False, help_text="Search this one alone.")
+    project = IdField(required=False, help_text="Search this project's conversations alone.")
+    since = serializers.DateField(default=None, help_text="The first day, in the account's time zone.")
+    until = serializers.DateField(default=None, help_text="The last day.")
+    speaker = serializers.ChoiceField(Speaker.choices, default="", help_text="Who said all the words.")
 
 
 class SearchResultSerializer(serializers.Serializer[Any]):
@@ -28,6 +33,7 @@ class SearchResultSerializer(serializers.Serializer[Any]):
     request_id = serializers.UUIDField(allow_null=True, help_text="Null for a title with no turn under it.")
     seq = serializers.IntegerField(allow_null=True)
     in_title = serializers.BooleanField(help_text="Found by its title. The turn is then the first one.")
+    superseded = serializers.BooleanField(help_text="It is only in a version that lists do not show.")
     created_at = serializers.DateTimeField()
     snippet = serializers.CharField()
     snippet_html = serializers.CharField(source="snippet.html", help_text="Escaped, with matches in <mark>.")
@@ -42,12 +48,18 @@ class Search(APIView):
     @extend_schema(
         parameters=[SearchQuerySerializer],
         responses=SearchResultsSerializer,
-        extensions=refusals("conversation_not_found", "conversation_deleted"),
+        extensions=refusals(
+            "conversation_not_found", "conversation_deleted", "project_not_found", "project_deleted"
+        ),
     )
     def get(self, request: Request) -> Response:
         """Find the turns and titles that hold all of these words: the exact phrase first, then the newest."""
-        account, asked = account_of(request), parsed(SearchQuerySerializer, request.query_params)
+        account, asked = account_of(request), parsed_query(SearchQuerySerializer, request)
         within = reading.conversation(account, asked["conversation"]) if "conversation" in asked else None
+        project = reading.project(account, asked["project"]) if "project" in asked else None
+        filters = Filters(asked["since"], asked["until"], asked["speaker"], project)
         limit = min(asked["limit"], limits.PAGE_SIZE)
-        page = results.search(account, asked["q"], limit=limit, cursor=asked["cursor"], within=within)
+        page = results.search(
+            account, asked["q"], limit=limit, cursor=asked["cursor"], within=within, filters=filters
+        )
         return Response(SearchResultsSerializer(page).data)

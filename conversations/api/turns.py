@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from conversations import limits, log, reading
+from conversations.browsing import days, pagers
 from conversations.serializers import AttemptSerializer, TurnSerializer
 from pippa.accounts import time_zone
 from pippa.accounts.authentication import account_of, surface_of
@@ -39,6 +40,9 @@ class WindowQuerySerializer(serializers.Serializer[Any]):
     limit = serializers.IntegerField(min_value=1, default=reading.WINDOW_TURNS, help_text="200 at most.")
     before = serializers.IntegerField(min_value=0, required=False)
     after = serializers.IntegerField(min_value=0, required=False)
+    date = serializers.DateField(
+        required=False, help_text="Begin at the first turn of this day or later, or else at the last."
+    )
 
     def validate_limit(self, limit: int) -> int:
         return min(limit, limits.PAGE_SIZE)
@@ -78,7 +82,10 @@ class Turns(APIView):
         """The newest turns below seq `before`, or the first above `after`; oldest first."""
         query = parsed_query(WindowQuerySerializer, request)
         conversation = reading.conversation(account_of(request), conversation_id)
-        return Response(WindowSerializer(reading.window(conversation, **query)).data)
+        if day := query.pop("date", None):
+            query["after"] = days.first_seq(conversation, day) - 1
+        window = reading.window(conversation, **query)
+        return Response(WindowSerializer(window, context={"pagers": pagers.for_turns(window.results)}).data)
 
     @extend_schema(
         request=QuestionSerializer,

@@ -10,15 +10,18 @@ from conversations.log.consent import decide_step
 from conversations.log.conversations import create_conversation, update_conversation
 from conversations.log.erasing import delete_conversation, erase_turn
 from conversations.log.forking import fork_conversation
+from conversations.log.selection import archive_conversations, delete_conversations
 from conversations.log.turns import cancel_turn, pin_turn, retry_turn, submit_turn
 from conversations.log.unseen import mark_seen
 from conversations.log.versions import show_version
 
 __all__ = [
+    "archive_conversations",
     "cancel_turn",
     "create_conversation",
     "decide_step",
     "delete_conversation",
+    "delete_conversations",
     "erase_turn",
     "fork_conversation",
     "mark_seen",

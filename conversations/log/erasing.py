@@ -6,6 +6,8 @@ Text and files are removed. Ids are kept, so that no late retry, job or import r
 from collections.abc import Sequence
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from conversations import reading
 from conversations.log import attachments, pages, signals, versions
 from conversations.log.writing import BATCH_TURNS, Write, announce, writing
@@ -85,9 +87,15 @@ def delete_conversation(account: Account, public_id: UUID, *, family: bool = Fal
     """
     conversation = reading.conversation(account, public_id, deleted_too=True)
     targets = reading.family(conversation) if family else account.conversations.filter(pk=conversation.pk)
+    discard_each(account, targets)
+
+
+def discard_each(account: Account, targets: QuerySet[Conversation]) -> None:
+    # The version that is listed goes last, so that no other takes its place in between.
+    remaining = targets.exclude(state=Conversation.State.DELETED).order_by("-superseded", "pk")
     while True:
         with writing(account.pk) as write:
-            member = targets.exclude(state=Conversation.State.DELETED).first()
+            member = remaining.first()
             if member is None:
                 return
             discard(write, member)

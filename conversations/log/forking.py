@@ -44,13 +44,13 @@ def fork_conversation(
         fork, created = account.conversations.filter(public_id=public_id).first(), False
         if fork is None:
             source = reading.conversation(account, source_id)
-            if not 1 <= before_seq <= source.turn_count + 1:
+            # A fork can go on from the end, but a version replaces a question.
+            if not 1 <= before_seq <= source.turn_count + (not as_version):
                 raise Refusal("invalid", _("That conversation has no such turn."))
             if kept_apart:
                 conversations.set_kept_apart(write, source, True)
             if as_version:
-                fields |= {name: getattr(source, name) for name in versions.ROW_FIELDS}
-                fields |= {"version_of": source.first_version_id, "superseded": True}
+                fields |= versions.add_to_row(write, source)
             fork, created = create_conversation(
                 account,
                 public_id,

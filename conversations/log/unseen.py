@@ -12,7 +12,7 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from conversations import reading
-from conversations.log import signals
+from conversations.log import signals, versions
 from conversations.log.writing import Write, writing
 from conversations.models import Conversation, Turn
 from pippa.accounts.models import Account
@@ -27,16 +27,19 @@ def mark_seen(account: Account, request_id: UUID, *, earlier_too: bool = True) -
         with writing(account.pk) as write:
             marked.update(unseen_since=None)
             _update_conversation(write, turn.conversation_id)
+            versions.show_unseen(write, turn.conversation)
         turn.conversation.refresh_from_db()
     return turn.conversation
 
 
 @receiver([signals.answer_ended, signals.consent_requested])
 def _mark(write: Write, turn: Turn, **kwargs: Any) -> None:
-    Turn.objects.filter(pk=turn.pk).update(unseen_since=timezone.now())
-    Conversation.objects.filter(pk=turn.conversation_id, unseen=False).update(
-        unseen=True, revision=write.revision
-    )
+    # The person has moved on from an answer in a version that they have left.
+    wanted = Q() if turn.by_pippa else Q(conversation__superseded=False)
+    if Turn.objects.filter(wanted, pk=turn.pk).update(unseen_since=timezone.now()):
+        Conversation.objects.filter(pk=turn.conversation_id, unseen=False).update(
+            unseen=True, revision=write.revision
+        )
 
 
 @receiver(signals.reminder_fired)

@@ -128,6 +128,7 @@ class Conversation(models.Model):
         null=True, blank=True, help_text="If editing a question made it, the id of the first version."
     )
     superseded = models.BooleanField(default=False, help_text="Lists show another version in its place.")
+    has_versions = models.BooleanField(default=False, help_text="Spares a query if it never had another.")
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
     revision = models.BigIntegerField(default=0)
@@ -178,6 +179,11 @@ class Conversation(models.Model):
     @property
     def first_version_id(self) -> uuid.UUID:
         return self.version_of or self.public_id
+
+    @property
+    def is_fork(self) -> bool:
+        """Whether its row was forked on purpose. A family is named after its original."""
+        return self.fork_of_id is not None and self.version_of != self.family
 
 
 class TurnQuerySet(models.QuerySet["Turn"]):

@@ -29,18 +29,24 @@ def update(request: HttpRequest, account: Account, conversation_id: UUID) -> Htt
 
 @desktop_view("GET", "POST")
 def delete(request: HttpRequest, account: Account, conversation_id: UUID) -> HttpResponse:
-    """Ask first, naming the forks that hold copies; then delete."""
+    """Ask first, naming the forks that hold copies; then delete it with all its versions."""
     if request.method == "GET":
         conversation = reading.conversation(account, conversation_id)
-        relatives = reading.relatives(conversation)
+        versions = list(reading.versions(conversation).visible())
+        forks = [each for each in reading.relatives(conversation) if each not in versions]
         context = {
             "conversation": conversation,
-            "relatives": relatives,
-            "own_reminders": in_conversations(account, [conversation]),
-            "their_reminders": in_conversations(account, relatives),
+            "versions": versions,
+            "relatives": [each for each in forks if not each.superseded],
+            "own_reminders": in_conversations(account, versions),
+            "their_reminders": in_conversations(account, forks),
         }
         return render(request, "desktop/dialog_delete.html", context)
-    log.delete_conversation(account, conversation_id, **cleaned(forms.DeletionForm, request.POST))
+    reading.conversation(account, conversation_id, deleted_too=True)
+    if cleaned(forms.DeletionForm, request.POST)["family"]:
+        log.delete_conversation(account, conversation_id, family=True)
+    else:
+        log.delete_conversations(account, [conversation_id])
     return HttpResponseClientRedirect(reverse("home"))
 
 
@@ -96,7 +102,7 @@ def _given_titles(account: Account, request_ids: list[UUID]) -> list[Conversatio
 
 @desktop_view("POST")
 def fork(request: HttpRequest, account: Account, request_id: UUID) -> HttpResponse:
-    """Ask an earlier question differently, with the same files, in a copy of what came before it."""
+    """Ask an earlier question differently, with the same files, in a new version or a separate fork."""
     edit = cleaned(forms.ForkForm, request.POST)
     original = reading.turn(account, request_id)
     # The corrected words take a voice note's place, or the misheard ones would count again.
@@ -110,6 +116,7 @@ def fork(request: HttpRequest, account: Account, request_id: UUID) -> HttpRespon
         source_id=original.conversation.public_id,
         before_seq=original.seq,
         origin_surface=Surface.DESKTOP,
+        as_version=not edit["separate"],
     )
     log.submit_turn(
         account,

@@ -37,6 +37,7 @@ class TurnsForm(forms.Form):
 class OpeningForm(forms.Form):
     restored = forms.BooleanField(required=False)
     turn = Count()
+    date = forms.DateField(required=False)
     model = forms.CharField(required=False, max_length=200)
 
 
@@ -96,4 +97,5 @@ class MemoryOfferForm(MemorySwitchesForm):
 class ForkForm(forms.Form):
     fork_id = forms.UUIDField()
     request_id = forms.UUIDField()
+    separate = forms.BooleanField(required=False)
     text = Text(required=False)

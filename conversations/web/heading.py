@@ -40,7 +40,7 @@ class Heading:
     @property
     def original(self) -> Conversation | None:
         """The conversation that this one was forked from, if it can still be opened."""
-        source = self.conversation.fork_of
+        source = None if self.conversation.version_of else self.conversation.fork_of
         return source if source and source.state == Conversation.State.OPEN else None
 
     @property

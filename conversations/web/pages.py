@@ -6,8 +6,11 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.middleware.csrf import get_token
 from django.shortcuts import render
+from django.urls import reverse
+from django_htmx.http import replace_url
 
-from conversations import providers, reading
+from conversations import log, providers, reading
+from conversations.browsing import days
 from conversations.llm import offers, selection
 from conversations.serializers import AttachmentSerializer
 from conversations.streams.followers import current_revision
@@ -35,10 +38,23 @@ def home(request: HttpRequest, account: Account) -> HttpResponse:
 
 @desktop_view("GET", "HEAD")
 def conversation(request: HttpRequest, account: Account, conversation_id: UUID) -> HttpResponse:
-    heading = Heading.of(account, conversation_id)
-    sought = min(cleaned(forms.OpeningForm, request.GET)["turn"] or 0, heading.conversation.turn_count)
+    return _chat(request, _opened(request, account, conversation_id))
+
+
+@desktop_view("POST")
+def version(request: HttpRequest, account: Account, conversation_id: UUID) -> HttpResponse:
+    """Page to another version, which its row opens from now on."""
+    log.show_version(account, conversation_id)
+    response = render(request, "desktop/switch.html", _opened(request, account, conversation_id))
+    return replace_url(response, reverse("conversation", args=[conversation_id]))
+
+
+def _opened(request: HttpRequest, account: Account, conversation_id: UUID) -> dict[str, Any]:
+    heading, opening = Heading.of(account, conversation_id), cleaned(forms.OpeningForm, request.GET)
+    seq = days.first_seq(heading.conversation, opening["date"]) if opening["date"] else opening["turn"]
+    sought = min(seq or 0, heading.conversation.turn_count)
     turns = transcript.stretch(heading.conversation, after=sought - 1 if sought else None)
-    return _chat(request, {"heading": heading, "turns": turns, "sought": sought})
+    return {"heading": heading, "turns": turns, "sought": sought}
 
 
 @desktop_view("GET")

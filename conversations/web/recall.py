@@ -9,6 +9,7 @@ from django.shortcuts import render
 from conversations import limits, reading
 from conversations.memory import inspection
 from conversations.recall.search import results
+from conversations.recall.search.filters import NO_FILTERS, Filters, Speaker
 from conversations.web.access import cleaned, desktop_view
 from conversations.web.context_chart import Bar
 from conversations.web.steps import ShownSteps
@@ -19,6 +20,10 @@ from pippa.base.text import storable
 class PageForm(forms.Form):
     limit = forms.IntegerField(required=False, min_value=1, max_value=limits.PAGE_SIZE)
     cursor = forms.CharField(required=False)
+    since = forms.DateField(required=False)
+    until = forms.DateField(required=False)
+    speaker = forms.ChoiceField(choices=Speaker.choices, required=False)
+    project = forms.UUIDField(required=False)
 
 
 class AttemptForm(forms.Form):
@@ -30,10 +35,13 @@ def search_page(request: HttpRequest, account: Account) -> HttpResponse:
     query = storable(request.GET.get("q", "")).strip()
     asked = cleaned(PageForm, request.GET)
     too_long = len(query) > results.LONGEST_QUERY
-    page = results.search(
-        account, "" if too_long else query, limit=asked["limit"] or results.PAGE, cursor=asked["cursor"]
-    )
+    project = asked["project"] and reading.project(account, asked["project"])
+    filters = Filters(asked["since"], asked["until"], asked["speaker"], project)
+    paging = {"limit": asked["limit"] or results.PAGE, "cursor": asked["cursor"]}
+    page = results.search(account, "" if too_long else query, filters=filters, **paging)
     context = {"query": query, "too_long": too_long, "longest": results.LONGEST_QUERY, "page": page}
+    context |= {"filters": filters, "filtered": filters != NO_FILTERS, "speakers": Speaker.choices}
+    context["projects"] = reading.projects(account)
     return render(request, "recall/search.html", context)
 
 

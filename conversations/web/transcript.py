@@ -10,6 +10,7 @@ from django.utils.safestring import SafeString
 
 from conversations import markdown, providers, reading
 from conversations.attachments import extract_job
+from conversations.browsing import pagers
 from conversations.facts import listing
 from conversations.models import Attachment, Conversation, Fact, Reply, Turn
 from conversations.serializers import failure_of, notices_of
@@ -27,6 +28,7 @@ class ShownTurn:
     reply: Reply | None
     attempts: Sequence[int] = ()
     """The numbers of the attempts that the pager offers."""
+    versions: pagers.Pager | None = None
 
     @property
     def question_html(self) -> SafeString:
@@ -133,4 +135,5 @@ def _shown(turns: Sequence[Turn]) -> list[ShownTurn]:
     kept = retried.exclude(status=Reply.Status.ABANDONED).order_by("attempt")
     for turn_id, attempt in kept.values_list("turn_id", "attempt"):
         attempts[turn_id].append(attempt)
-    return [ShownTurn(turn, turn.reply, attempts[turn.pk]) for turn in turns]
+    edited = pagers.for_turns(turns)
+    return [ShownTurn(turn, turn.reply, attempts[turn.pk], edited.get(turn.pk)) for turn in turns]

@@ -1,7 +1,7 @@
 from django.urls import path
 
 import pippa.base.api.parsing  # noqa: F401  Registers the `id` converter.
-from conversations.web import actions, memory, pages, recall, reminders, steps
+from conversations.web import actions, browsing, memory, pages, recall, reminders, steps
 
 urlpatterns = [
     path("search/", recall.search_page, name="search"),
@@ -17,11 +17,14 @@ urlpatterns = [
     path("reminders/<id:reminder_id>/pause", reminders.pause, name="reminder-pause"),
     path("reminders/<id:reminder_id>/end", reminders.end, name="reminder-end"),
     path("t/<id:request_id>/snooze", reminders.snooze, name="turn-snooze"),
+    path("files/", browsing.files_page, name="files"),
+    path("conversations/", browsing.selection_page, name="selection"),
     path("", pages.home, name="home"),
     path("c/<id:conversation_id>", pages.conversation, name="conversation"),
     path("c/<id:conversation_id>/stretch", pages.stretch),
     path("c/<id:conversation_id>/changes", pages.changes),
     path("c/<id:conversation_id>/models", pages.models, name="conversation-models"),
+    path("c/<id:conversation_id>/show", pages.version, name="conversation-show"),
     path("c/<id:conversation_id>/update", actions.update, name="conversation-update"),
     path("c/<id:conversation_id>/delete", actions.delete, name="conversation-delete"),
     path("t/<id:request_id>/attempt", pages.attempt, name="turn-attempt"),

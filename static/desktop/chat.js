@@ -5,7 +5,7 @@ import { isComposing } from "../shared/enter.js";
 import { Composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
 import { openDialog, sourceOf } from "./dialogs.js";
-import { find, onClick, onHtmx } from "./dom.js";
+import { find, findAll, onClick, onHtmx } from "./dom.js";
 import { Draft } from "./draft.js";
 import { fileStore } from "./file-store.js";
 import { announceChange, onChange } from "./live.js";
@@ -22,6 +22,11 @@ const composer = new Composer(conversation, (conversationId) => {
   markCurrent();
   announceChange(conversationId);
 });
+
+// Whoever went to a date reads on from there.
+if (new URLSearchParams(location.search).has("date")) {
+  for (const turn of findAll(".sought")) Object.assign(turn, { tabIndex: -1 }).focus({ preventScroll: true });
+}
 
 function openConversation() {
   return new Conversation(root, () => {
@@ -48,7 +53,9 @@ onHtmx("afterSwap", ({ elt }) => {
     conversation.close();
     root = find("#conversation");
     conversation = openConversation();
+    const pagerButton = findAll(".pager :focus", root)[0];
     composer.open(conversation);
+    pagerButton?.focus({ preventScroll: true });
     // Events that came while it was loading went to the previous conversation.
     conversation.sync();
   } else if (elt.matches(".answer")) {

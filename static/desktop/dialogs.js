@@ -1,4 +1,4 @@
-// The menus, and the dialogs for renaming and for editing a question into a fork.
+// The menus, and the dialogs for renaming and for editing a question.
 
 import { sendOnEnter } from "../shared/enter.js";
 import { newId } from "../shared/ids.js";
@@ -8,7 +8,7 @@ import "./offer.js";
 /** @type {Record<string, (opener: HTMLElement) => Record<string, string | undefined>>} */
 const startingValues = {
   rename: () => ({ title: find(".heading").dataset.title }),
-  // The ids are generated on opening, so submitting twice makes one fork.
+  // The ids are generated on opening, so submitting twice makes one version.
   edit: (opener) => ({ text: sourceOf(opener), fork_id: newId(), request_id: newId() }),
 };
 

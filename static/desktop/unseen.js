@@ -20,10 +20,10 @@ export function setUnseen(ids) {
 }
 
 /** @param {Record<string, any>} conversation As the API describes it. */
-export function noteConversation({ id, unseen: marked, archived, deleted }) {
+export function noteConversation({ id, unseen: marked, archived, deleted, superseded }) {
   if (!unseen) return;
   const others = [...unseen].filter((each) => each !== id);
-  setUnseen(marked && !archived && !deleted ? [id, ...others] : others);
+  setUnseen(marked && !archived && !deleted && !superseded ? [id, ...others] : others);
 }
 
 /** @param {string} conversationId Empty if the tab is not at the end of one. */

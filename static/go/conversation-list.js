@@ -35,15 +35,16 @@ export function listedHeadings() {
 
 /** @param {Heading} heading */
 export function putHeading(heading) {
-  const others = headings.filter(({ id }) => id !== heading.id);
+  const leaves = heading.deleted || heading.archived || heading.superseded;
+  const others = headings.filter((each) => (leaves ? each.id !== heading.id : rowOf(each) !== rowOf(heading)));
   const known = listedHeadings().find(({ id }) => id === heading.id);
   // The first message stands in until the engine has a title. One that was cleared must not come back.
   const standIn = !heading.title && known?.standIn && { title: known.title, standIn: true };
-  replace(heading.deleted || heading.archived ? others : [{ ...heading, ...standIn }, ...others]);
+  replace(leaves ? others : [{ ...heading, ...standIn }, ...others]);
 }
 
 async function refresh() {
-  replace((await engine.call("GET", `conversations?limit=${LIST_SIZE}`)).results);
+  replace((await engine.call("GET", `conversations?superseded=false&limit=${LIST_SIZE}`)).results);
 }
 
 /** @param {Heading[]} next */
@@ -61,6 +62,9 @@ function replace(next) {
 function headingOf({ conversation_id, text, attachments }, updated_at) {
   return { id: conversation_id, title: text.trim().slice(0, 80) || attachments[0]?.name, standIn: true, updated_at };
 }
+
+/** The versions of an edited conversation share one. */
+export const rowOf = (/** @type {Heading} */ { id, version_of }) => version_of ?? id;
 
 /** @type {(a: Heading, b: Heading) => number} */
 const latestFirst = (a, b) => Date.parse(b.updated_at) - Date.parse(a.updated_at);

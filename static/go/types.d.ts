@@ -27,6 +27,11 @@ export interface Heading {
   model?: string;
   /** The conversation that it was forked from. */
   fork_of?: string | null;
+  is_fork?: boolean;
+  /** The first version, if an edit made this one. */
+  version_of?: string | null;
+  /** Lists show another version in its place. */
+  superseded?: boolean;
 }
 
 export interface Attachment {
@@ -96,6 +101,8 @@ export interface Turn extends Attempt {
   notices: string[];
   pinned: boolean;
   search_web?: boolean;
+  /** If it was edited, a conversation for each wording. One is its own. */
+  versions?: string[];
   /** The first turn that this answer's prompt held word for word. */
   verbatim_from: number | null;
   /** The facts that were learnt from it. A stored copy has none. */
@@ -173,6 +180,7 @@ export interface Hit {
   seq: number | null;
   /** Only the title matched, and is the snippet. */
   in_title: boolean;
+  superseded: boolean;
   title: string;
   created_at: string;
   snippet_html: string;

@@ -1,7 +1,7 @@
 """Find every turn and every title that meets a search's conditions, newest first."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, partial
@@ -36,16 +36,24 @@ class Hit:
 
 
 class Turns:
-    """The turns in one scope of the index."""
+    """The turns in one scope of the index, said within `span`, by the passages whose keys `passes`."""
 
-    def __init__(self, account_id: int, scope: str) -> None:
+    def __init__(
+        self,
+        account_id: int,
+        scope: str,
+        span: tuple[datetime, datetime] | None = None,
+        passes: Callable[[int], bool] | None = None,
+    ) -> None:
         self._account_id = account_id
+        self._passages = Passage.objects.filter(said_at__range=span) if span else Passage.objects.all()
+        self._passes = passes
         self._lookup = cache(partial(fulltext.all_holding, scope))
 
     def meeting(self, conditions: Sequence[Condition]) -> Iterator[Hit]:
         """Yield those in which each condition is met by the question, the answer or an attached file."""
         candidates = _Candidates(self._keys_by_condition(conditions))
-        unread = candidates.keys_to_read()
+        unread = candidates.keys_to_read(self._passages)
         while batch := list(islice(unread, BATCH)):
             rows = Passage.objects.filter(pk__in=batch).values_list(
                 "pk", "turn_id", "said_at", "file_name", "text"
@@ -79,7 +87,8 @@ class Turns:
         }
 
     def _keys(self, condition: Condition) -> Iterator[int]:
-        return chain.from_iterable(self._lookup(tuple(terms)) for terms in condition.lookups)
+        found = chain.from_iterable(self._lookup(tuple(terms)) for terms in condition.lookups)
+        return filter(self._passes, found) if self._passes else found
 
     def _is_visible(self, conversation: Conversation) -> bool:
         return conversation.account_id == self._account_id and conversation.state == Conversation.State.OPEN
@@ -93,11 +102,11 @@ class _Candidates:
         self._unmet: dict[int, set[Condition]] = {}
         self._texts: defaultdict[int, list[str]] = defaultdict(list)
 
-    def keys_to_read(self) -> Iterator[int]:
+    def keys_to_read(self, among: QuerySet[Passage]) -> Iterator[int]:
         """Yield passages, newest turn first, skipping those that can meet no further condition."""
         offered = fulltext.among(sorted(set().union(*self._keys_by_condition.values())))
         # Keys are in no order of time: an import gives old turns the highest ones.
-        passages = Passage.objects.filter(pk__in=offered).order_by("-said_at", "-pk")
+        passages = among.filter(pk__in=offered).order_by("-said_at", "-pk")
         for turn, held in groupby(passages.values_list("pk", flat=True), keys.turn_start):
             self._unmet[turn] = set(self._keys_by_condition)
             for key in sorted(held, key=lambda key: (-len(self._may_meet(key)), key)):

@@ -39,8 +39,8 @@ export async function bytesOf(/** @type {Attachment} */ file) {
 }
 
 /** @param {number} bytes */
-function sizeOf(bytes) {
-  const [unit, divisor] = bytes < 1e6 ? ["kilobyte", 1e3] : ["megabyte", 1e6];
+export function sizeOf(bytes) {
+  const [unit, divisor] = bytes < 1e6 ? ["kilobyte", 1e3] : bytes < 1e9 ? ["megabyte", 1e6] : ["gigabyte", 1e9];
   const format = new Intl.NumberFormat(document.documentElement.lang, { style: "unit", unit, maximumFractionDigits: 1 });
   return format.format(Math.max(bytes / divisor, 0.1));
 }

@@ -33,6 +33,16 @@ export function openDrawer(openId) {
     (await import("./reminders.js")).openReminders();
     sheet.close();
   };
+  const toFiles = async () => {
+    await (await import("./files.js")).openFiles();
+    sheet.close();
+  };
+  const toSelection = async () => {
+    const { filter } = listing;
+    await (await import("./selection.js")).openSelection((cursor) => page(filter, cursor), filter === "archived");
+    sheet.close();
+  };
+  sheet.heading.after(iconButton("file", gettext("Files"), toFiles), iconButton("select", gettext("Select conversations"), toSelection));
   const pages = [iconButton("memory", gettext("Memory"), toMemory), iconButton("bell", gettext("Reminders"), toReminders)];
   const foot = make("div", "sheet-foot", links[0], ...pages, box, links[1]);
   sheet.dialog.append(foot);
@@ -66,6 +76,10 @@ class Listing {
     this.draw();
   }
 
+  get filter() {
+    return this.#filter;
+  }
+
   draw() {
     const headings = this.#read?.results ?? listedHeadings();
     drawHeadings(this.#list, headings, this.#openId);
@@ -91,7 +105,7 @@ class Listing {
 
 /** @type {(filter: string, cursor?: string) => Promise<{results: Heading[], next: string | null}>} */
 function page(filter, cursor) {
-  const query = new URLSearchParams({ limit: String(LIST_SIZE) });
+  const query = new URLSearchParams({ limit: String(LIST_SIZE), superseded: "false" });
   if (filter) query.set(filter, "true");
   if (cursor) query.set("cursor", cursor);
   return engine.call("GET", `conversations?${query}`);

@@ -2,6 +2,7 @@
 
 /** @import { Heading } from "../types.js" */
 import { localMoment } from "../../shared/dates.js";
+import { rowOf } from "../conversation-list.js";
 import { announce, engine } from "../session.js";
 import { make } from "../views/dom.js";
 import { modelName, titleOf } from "../views/headings.js";
@@ -37,6 +38,7 @@ export function openOptions(heading) {
       act: () => change(id, { archived: !archived }),
     },
     { icon: "bell", label: gettext("Set a reminder"), act: () => setReminder(id) },
+    { icon: "calendar", label: gettext("Go to a date"), act: () => goToDate(id) },
     { icon: "trash", label: gettext("Delete"), danger: true, act: () => remove(heading) },
   ]);
 }
@@ -66,28 +68,42 @@ async function chooseModel({ id, model }) {
   menu(gettext("Model"), choices);
 }
 
+/** @param {string} id */
+function goToDate(id) {
+  const field = make("input", { type: "date", required: true, max: "9999-12-31", ariaLabel: gettext("Date") });
+  async function act() {
+    const { results } = await engine.call("GET", `conversations/${id}/turns?limit=1&date=${field.value}`);
+    location.hash = `c=${id}&turn=${results[0]?.seq ?? 0}`;
+  }
+  ask(gettext("Go to a date"), { field, verb: gettext("Go"), act });
+}
+
 /** @param {Heading} heading */
 async function remove(heading) {
   /** @type {{results: Heading[]}} */
-  const { results: others } = await engine.call("GET", `conversations/${heading.id}/family`);
-  const [own, theirs] = await remindersThatGo(heading.id, others.map(({ id }) => id));
+  const { results: family } = await engine.call("GET", `conversations/${heading.id}/family`);
+  const versions = [heading, ...family.filter((each) => rowOf(each) === rowOf(heading))];
+  const others = family.filter((each) => !versions.includes(each));
+  const [own, theirs] = await remindersThatGo(versions.map(({ id }) => id), others.map(({ id }) => id));
+  const count = versions.length > 1 && make("p", {}, interpolate(gettext("All %s of its versions go."), [versions.length]));
   const all = make("input", { type: "checkbox" });
   const copies = make(
     "div",
     "form",
     make("p", {}, gettext("These hold copies of its turns, and stay unless you delete them too:")),
-    make("ul", {}, ...others.map((other) => make("li", {}, distinctTitle(other)))),
+    make("ul", {}, ...others.map((other) => !other.superseded && make("li", {}, distinctTitle(other)))),
     make("label", "choice", all, gettext("Delete them too")),
     theirs,
   );
   ask(gettext("Delete this conversation?"), {
-    field: own || others.length ? make("div", "form", own, others.length > 0 && copies) : undefined,
+    field: own || family.length ? make("div", "form", count, own, others.length > 0 && copies) : undefined,
     note: gettext("Its messages, answers and files are erased on every device. This can’t be undone."),
     verb: gettext("Delete"),
     danger: true,
     async act() {
-      await engine.call("DELETE", `conversations/${heading.id}${all.checked ? "?family=true" : ""}`);
-      for (const gone of [heading, ...(all.checked ? others : [])]) announce("conversation", { ...gone, deleted: true });
+      if (all.checked) await engine.call("DELETE", `conversations/${heading.id}?family=true`);
+      else await engine.call("POST", "conversations/delete", { conversation_ids: [heading.id] });
+      for (const gone of [...versions, ...(all.checked ? others : [])]) announce("conversation", { ...gone, deleted: true });
       location.replace("#new");
     },
   });
@@ -95,6 +111,6 @@ async function remove(heading) {
 
 /** A fork begins with its original's title. */
 function distinctTitle(/** @type {Heading} */ heading) {
-  const kind = heading.fork_of ? gettext("Fork") : gettext("Original");
+  const kind = heading.is_fork ? gettext("Fork") : gettext("Original");
   return [titleOf(heading), kind, localMoment(heading.updated_at)].join(" · ");
 }

@@ -99,16 +99,19 @@ function redrawTurn({ conversation_id, request_id, seq, status }) {
   announce("turn", { conversation_id, request_id, seq, status });
 }
 
+/** @type {(going: BriefReminder[], heading: string) => Element | false} */
+export function remindersGoing(going, heading) {
+  const items = going.map(({ text, when }) => make("li", {}, `${opening(text)} · ${when}`));
+  return going.length > 0 && make("div", "form", make("p", {}, heading), make("ul", {}, ...items));
+}
+
 /**
- * Say which reminders end when the first conversation is deleted, and which with the others.
- * @type {(id: string, otherIds: string[]) => Promise<[Element | false, Element | false]>}
+ * Say which reminders end when a conversation's own versions are deleted, and which with the others.
+ * @type {(ownIds: string[], otherIds: string[]) => Promise<[Element | false, Element | false]>}
  */
-export async function remindersThatGo(id, otherIds) {
+export async function remindersThatGo(ownIds, otherIds) {
   const reminders = await readAll();
-  const listed = (/** @type {string[]} */ ids, /** @type {string} */ heading) => {
-    const going = reminders.filter(({ conversation_id }) => ids.includes(conversation_id));
-    const items = going.map(({ text, when }) => make("li", {}, `${opening(text)} · ${when}`));
-    return going.length > 0 && make("div", "form", make("p", {}, heading), make("ul", {}, ...items));
-  };
-  return [listed([id], gettext("These reminders end with it:")), listed(otherIds, gettext("Deleting them ends these reminders too:"))];
+  const listed = (/** @type {string[]} */ ids, /** @type {string} */ heading) =>
+    remindersGoing(reminders.filter(({ conversation_id }) => ids.includes(conversation_id)), heading);
+  return [listed(ownIds, gettext("These reminders end with it:")), listed(otherIds, gettext("Deleting them ends these reminders too:"))];
 }

@@ -6,6 +6,7 @@ import { fill, make } from "../views/dom.js";
 import { titleOf } from "../views/headings.js";
 import { button, explain } from "../views/toast.js";
 import { excerpt } from "./excerpt.js";
+import { searchFilters } from "./search-filters.js";
 
 export const TYPING_PAUSE_MS = 250;
 
@@ -14,19 +15,24 @@ export const TYPING_PAUSE_MS = 250;
  * @param {Element} element
  */
 export function searchInto(element) {
-  let timer = 0;
-  return (/** @type {string} */ words) => {
+  let [timer, typed] = [0, ""];
+  const filters = searchFilters(() => search(typed));
+  const shown = make("div");
+  fill(element, filters.element, shown);
+  function search(/** @type {string} */ q) {
+    typed = q;
     clearTimeout(timer);
     const own = (timer = setTimeout(async () => {
-      const found = words.trim() && (await results(words).catch((error) => note(explain(error))));
-      if (own === timer) fill(element, found);
+      const found = q.trim() && (await results({ q, ...filters.values() }).catch((error) => note(explain(error))));
+      if (own === timer) fill(shown, found);
     }, TYPING_PAUSE_MS));
-  };
+  }
+  return search;
 }
 
-/** @param {string} q */
-async function results(q) {
-  const query = new URLSearchParams({ q });
+/** @param {Record<string, string>} parameters */
+async function results(parameters) {
+  const query = new URLSearchParams(parameters);
   const list = make("ul", "rows");
   const readPage = async () => {
     /** @type {{results: Hit[], next: string | null}} */
@@ -45,7 +51,8 @@ async function results(q) {
 function row(hit) {
   // The engine escapes the snippet, and adds only <mark>.
   const snippet = make(hit.in_title ? "span" : "p", { innerHTML: hit.snippet_html });
-  return excerpt({ ...hit, title: hit.in_title ? snippet : titleOf(hit) }, !hit.in_title && snippet);
+  const title = hit.superseded ? `${titleOf(hit)} · ${gettext("Another version")}` : titleOf(hit);
+  return excerpt({ ...hit, title: hit.in_title ? snippet : title }, !hit.in_title && snippet);
 }
 
 /** @param {string} text */

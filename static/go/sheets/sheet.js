@@ -27,7 +27,8 @@ export class Sheet {
   signal = this.#open.signal;
 
   constructor(/** @type {string} */ title, /** @type {Child[]} */ children = [], { tall = false } = {}) {
-    const bar = make("div", "bar", make("h2", {}, title), iconButton("close", gettext("Close"), () => this.close()));
+    this.heading = make("h2", {}, title);
+    const bar = make("div", "bar", this.heading, iconButton("close", gettext("Close"), () => this.close()));
     const className = tall ? "sheet tall" : "sheet";
     const dialog = (this.dialog = make("dialog", { className, ariaLabel: title, tabIndex: -1 }, bar, this.body));
     fill(this.body, ...children);
@@ -81,12 +82,12 @@ export function menu(/** @type {string} */ title, /** @type {(Choice | false)[]}
 /**
  * A sheet with one button that does something. It closes only when that has worked, so nothing typed is lost.
  * @param {string} title
- * @param {{field?: Element, note?: string, verb: string, danger?: boolean, decline?: string, act: () => unknown}} form
+ * @param {{field?: Element, note?: string, verb: string, danger?: boolean, decline?: string, other?: Element, act: (submitter: Element | null) => unknown}} form
  */
-export function ask(title, { field, note, verb, danger, decline, act }) {
+export function ask(title, { field, note, verb, danger, decline, other, act }) {
   const submit = make("button", danger ? "pill danger" : "pill primary", verb);
   const refuse = decline && button(decline, () => sheet.close());
-  const form = make("form", "form", field, note && make("p", "aside", note), submit, refuse);
+  const form = make("form", "form", field, note && make("p", "aside", note), submit, other, refuse);
   const sheet = new Sheet(title, [form]);
   form.onsubmit = async (event) => {
     event.preventDefault();
@@ -95,7 +96,7 @@ export function ask(title, { field, note, verb, danger, decline, act }) {
     if ([...needed].some(({ value }) => !value.trim())) return toast(gettext("That can't be only spaces."));
     submit.disabled = true;
     await attempt(async () => {
-      await act();
+      await act(event.submitter);
       sheet.close();
     });
     submit.disabled = false;

@@ -20,7 +20,7 @@ export function drawHeadings(list, headings, openId) {
         heading.starred && icon("star"),
         make("span", {}, titleOf(heading)),
         heading.unseen && make("i", { className: "unseen", role: "img", ariaLabel: gettext("Something new") }),
-        heading.fork_of && make("small", {}, icon("fork"), " ", gettext("Fork")),
+        heading.is_fork && make("small", {}, icon("fork"), " ", gettext("Fork")),
         make("time", {}, localDay(heading.updated_at)),
       );
       return make("li", {}, link);

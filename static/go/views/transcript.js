@@ -44,6 +44,7 @@ export class Transcript {
     this.#scroll.release();
     element?.scrollIntoView();
     element?.classList.add("found");
+    if (element) Object.assign(element, { tabIndex: -1 }).focus({ preventScroll: true });
   }
 
   draw() {

@@ -25,10 +25,11 @@ export class TurnView {
   #files = make("ul", "files");
   #fileNotes = make("div", "file-notes");
   #question = make("p", "question");
+  #pager = make("div", "pager");
   #reasoning = make("div", "reasoning");
   #prose = make("div", "prose");
   #ending = make("div", "ending");
-  element = make("article", "turn", this.#mark, this.#occasion, this.#files, this.#fileNotes, this.#question, this.#reasoning, this.#prose, this.#ending);
+  element = make("article", "turn", this.#mark, this.#occasion, this.#files, this.#fileNotes, this.#question, this.#pager, this.#reasoning, this.#prose, this.#ending);
 
   #conversation;
   #markdown = new MarkdownView(this.#prose);
@@ -63,6 +64,7 @@ export class TurnView {
     redraw(this.#occasion, byPippa, () => (byPippa ? [icon("bell"), gettext("Reminder")] : []));
     setText(this.#question, text);
     if (LONG_QUESTION.test(text)) this.#question.tabIndex = 0;
+    redraw(this.#pager, turn?.versions, () => (turn?.versions?.length ? pager(turn, turn.versions) : []));
     this.#drawFiles(attachments);
     if (attachments.some((file) => file.voice_note)) {
       this.#voiceNotes ??= import("../sheets/voice-notes.js").then(({ VoiceNotes }) => new VoiceNotes(this.#conversation, entry, this.element));
@@ -188,6 +190,17 @@ export class TurnView {
 
 /** @param {string} text */
 const aside = (text) => make("p", "aside", text);
+
+/** @type {(turn: Turn, ids: string[]) => (Element | string)[]} */
+function pager({ conversation_id, seq }, ids) {
+  const place = ids.indexOf(conversation_id);
+  const arrow = (/** @type {string} */ name, /** @type {string} */ label, /** @type {string} */ id) => {
+    const show = async () => (await import("../sheets/versions.js")).showVersion(id, seq);
+    return Object.assign(iconButton(name, label, show), { disabled: !id });
+  };
+  const [earlier, later] = [gettext("Earlier version"), gettext("Later version")];
+  return [arrow("back", earlier, ids[place - 1]), `${place + 1} / ${ids.length}`, arrow("forward", later, ids[place + 1])];
+}
 
 /** @type {(fact: Noted, turn: Turn) => Element} */
 function notedLine(fact, turn) {

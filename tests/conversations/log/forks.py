@@ -6,6 +6,7 @@ import pytest
 
 from conversations import log
 from conversations.log import forking
+from tests.support.in_process import submit
 
 
 def fork(conversation, before_seq, public_id=None):
@@ -16,6 +17,15 @@ def fork(conversation, before_seq, public_id=None):
         before_seq=before_seq,
         origin_surface="api",
     )[0]
+
+
+def edit(conversation, seq, text):
+    """The version in which this question is asked in place of the one at `seq`, and stopped."""
+    source = {"source_id": conversation.public_id, "before_seq": seq, "as_version": True}
+    version = log.fork_conversation(conversation.account, uuid.uuid4(), origin_surface="api", **source)[0]
+    log.cancel_turn(conversation.account, submit(version, text).request_id)
+    version.refresh_from_db()
+    return version
 
 
 def begin_fork(conversation, before_seq, monkeypatch, batches):
