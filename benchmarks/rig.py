@@ -1,5 +1,6 @@
 """A temporary installation, database queries and table printing for the benchmarks."""
 
+import re
 import sqlite3
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -15,12 +16,12 @@ from tests.support.model_server import ModelServer
 
 
 @contextmanager
-def installation(**settings: object) -> Iterator[Engine]:
+def installation(checkout: Path = ROOT, **settings: object) -> Iterator[Engine]:
     """Yield an engine with accounts and a scripted model, not yet started."""
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="pippa-benchmark-"))
         model = stack.enter_context(ModelServer())
-        yield stack.enter_context(closing(Engine(folder, model, PYTHONPATH=ROOT, **settings))).populate()
+        yield stack.enter_context(closing(Engine(folder, model, PYTHONPATH=checkout, **settings))).populate()
 
 
 def count(engine: Engine, rows: str) -> int:
@@ -38,6 +39,12 @@ def connections(engine: Engine) -> int:
     # SQLite keeps a closed connection's descriptor for the database itself, but not for its log.
     opened = Path(f"/proc/{engine.process.pid}/fd").iterdir()
     return sum(descriptor.resolve().name.endswith(".sqlite3-wal") for descriptor in opened)
+
+
+def resident_megabytes(engine: Engine) -> float:
+    """Return the engine's memory in use. This works only on Linux."""
+    [kilobytes] = re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{engine.process.pid}/status").read_text())
+    return int(kilobytes) * 1024 / 1e6
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

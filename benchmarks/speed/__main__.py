@@ -1,39 +1,28 @@
 """Run the speed benchmark from the command line, and print its tables."""
 
 import os
-import re
 import time
-from pathlib import Path
 from statistics import median, quantiles
 from typing import Annotated
-from uuid import UUID
 
 import typer
 
-from benchmarks.chatter import Chatter
-from benchmarks.rig import installation, print_table
+from benchmarks.rig import installation, print_table, resident_megabytes
 from benchmarks.speed.crowd import stream_to_crowd
-from benchmarks.speed.latency import Timing, time_turn, wait_for_quiet
-from tests.support.engine import OWNER, Engine
+from benchmarks.speed.latency import Timing, add_conversations, time_turns, wait_for_quiet
+from tests.support.engine import Engine
 
 LENGTHS = (100, 10_000, 100_000)
 WINDOWS = {"4k": 4096, "128k": 131_072}
-TOKENS_A_TURN = 130
-WARM_UP_TURNS = 3
-SEEDING = "from benchmarks.speed import seeding\n"
 
 
 def main(
     turns: Annotated[int, typer.Option(min=2, help="How many to time in each conversation.")] = 21,
 ) -> None:
     """Measure a real `pippa serve` on SQLite against an instant model on loopback."""
-    conversations = {length: str(UUID(int=length)) for length in LENGTHS}
     with installation() as engine:
-        lengths = {public_id: length for length, public_id in conversations.items()}
-        engine.shell(f"{SEEDING}seeding.add_conversations({OWNER!r}, {lengths})")
-        timings = {
-            name: _time_turns(engine, window, conversations, turns) for name, window in WINDOWS.items()
-        }
+        conversations = add_conversations(engine, LENGTHS)
+        timings = {name: time_turns(engine, window, conversations, turns) for name, window in WINDOWS.items()}
         print(f"\n{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}\n")
         print_table(
             [
@@ -65,24 +54,6 @@ def main(
         )
 
 
-def _time_turns(
-    engine: Engine, window: int, conversations: dict[int, str], turns: int
-) -> dict[int, list[Timing]]:
-    tail = window // 2 // TOKENS_A_TURN
-    engine.shell(f"{SEEDING}for each in {[*conversations.values()]}: seeding.summarise(each, tail={tail})")
-    engine.start(PIPPA_CONTEXT_TOKENS=window)
-    person, chatter = engine.owner, Chatter(window)
-    engine.model.respond_summary = lambda call: chatter.say(30)
-    timings: dict[int, list[Timing]] = {length: [] for length in conversations}
-    # The conversations take turns, so that a noisy moment falls on all of them alike.
-    for _ in range(WARM_UP_TURNS + turns):
-        for length, conversation_id in conversations.items():
-            timings[length].append(time_turn(engine, person, conversation_id, chatter))
-            wait_for_quiet(engine)
-    engine.stop()
-    return {length: timed[WARM_UP_TURNS:] for length, timed in timings.items()}
-
-
 def _latency_row(window: str, length: int, timed: list[Timing], shortest: list[Timing]) -> list[str]:
     waits = [each.to_model_ms for each in timed]
     return [
@@ -102,10 +73,9 @@ def _start_rows(engine: Engine, conversation_id: str) -> list[list[str]]:
     # Before its first answer, the engine may not have loaded the provider's client.
     engine.owner.ask(conversation_id, "Are you there?")
     wait_for_quiet(engine)
-    [kilobytes] = re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{engine.process.pid}/status").read_text())
     return [
         ["start → `/healthz`", f"{seconds:.1f} s", "3 s"],
-        ["idle memory after one answer", f"{int(kilobytes) * 1024 / 1e6:.0f} MB", "150 MB"],
+        ["idle memory after one answer", f"{resident_megabytes(engine):.0f} MB", "150 MB"],
     ]
 
 

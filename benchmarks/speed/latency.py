@@ -3,18 +3,22 @@
 import random
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from uuid import UUID
 
 from benchmarks.chatter import Chatter
 from benchmarks.rig import count
-from tests.support.engine import Engine
+from tests.support.engine import OWNER, Engine
 from tests.support.model_server import ModelCall, Script, count_tokens
 from tests.support.person import Person
 from tests.support.waiting import until
 
 THINKING_SECONDS = 0.03
 """So that the first word finds its reader waiting, as a real model's does."""
+TOKENS_A_TURN = 130
+WARM_UP_TURNS = 3
+SEEDING = "from benchmarks.speed import seeding\n"
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,32 @@ class Timing:
     to_model_ms: float
     to_reader_ms: float
     prompt_tokens: int
+
+
+def add_conversations(engine: Engine, lengths: Iterable[int]) -> dict[int, str]:
+    """Give the owner a conversation of each length, and return their ids by length."""
+    conversations = {length: str(UUID(int=length)) for length in lengths}
+    by_id = {public_id: length for length, public_id in conversations.items()}
+    engine.shell(f"{SEEDING}seeding.add_conversations({OWNER!r}, {by_id})")
+    return conversations
+
+
+def time_turns(
+    engine: Engine, window: int, conversations: dict[int, str], turns: int
+) -> dict[int, list[Timing]]:
+    tail = window // 2 // TOKENS_A_TURN
+    engine.shell(f"{SEEDING}for each in {[*conversations.values()]}: seeding.summarise(each, tail={tail})")
+    engine.start(PIPPA_CONTEXT_TOKENS=window)
+    person, chatter = engine.owner, Chatter(window)
+    engine.model.respond_summary = lambda call: chatter.say(30)
+    timings: dict[int, list[Timing]] = {length: [] for length in conversations}
+    # The conversations take turns, so that a noisy moment falls on all of them alike.
+    for _ in range(WARM_UP_TURNS + turns):
+        for length, conversation_id in conversations.items():
+            timings[length].append(time_turn(engine, person, conversation_id, chatter))
+            wait_for_quiet(engine)
+    engine.stop()
+    return {length: timed[WARM_UP_TURNS:] for length, timed in timings.items()}
 
 
 def time_turn(engine: Engine, person: Person, conversation_id: str, chatter: Chatter) -> Timing:

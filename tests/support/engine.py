@@ -26,13 +26,13 @@ MEMBERS_PER_MODULE = 80
 POPULATE = f"""
 import json
 from django.contrib.auth.hashers import make_password
+from django.core.management import call_command
 from django.db import transaction
 from django.test import Client
-from pippa.operations import upgrading
 from pippa.accounts import devices
 from pippa.accounts.models import Account
 
-upgrading.migrate()
+call_command("migrate", verbosity=0, skip_checks=True)
 password, tokens, sessions = make_password({PASSWORD!r}), {{}}, {{}}
 with transaction.atomic():
     for name in [{OWNER!r}, *(f"member{{number}}" for number in range({MEMBERS}))]:

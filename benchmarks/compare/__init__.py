@@ -1,0 +1,1 @@
+"""Measure this checkout beside another, in one run."""
