@@ -17,7 +17,7 @@ from conversations import providers
 from conversations.llm import model_lists, selection
 from conversations.llm.config import LOCAL_EMBEDDINGS, ModelConfig, Role, Source, effective_config
 from conversations.log import privacy
-from conversations.models import Connection, ModelChoice
+from conversations.models import Connection, ModelChoice, ModelSettings
 from conversations.providers import Address, ProviderError
 from conversations.providers.local.download import has_runtime
 from conversations.recall.index import embeddings
@@ -124,7 +124,7 @@ def choices() -> dict[str, str]:
 def choose(models: Mapping[str, str]) -> None:
     """Give jobs, named as in `choices`, their models from any connection. Empty restores a job's default."""
     now = choices()
-    changed = {Role[job.upper()]: model for job, model in models.items() if model != now[job]}
+    changed = {ModelSettings.Role[job.upper()]: model for job, model in models.items() if model != now[job]}
     found = {role: _model_to_choose(role, model) for role, model in changed.items()}
     with _changing():
         for role, model in found.items():

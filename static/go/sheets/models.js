@@ -1,0 +1,82 @@
+// The model picker: every connection's models, with search.
+
+/** @import { Heading, Offers, Starts } from "../types.js" */
+import { holdsEvery } from "../../shared/words.js";
+import { failedWith } from "../outbox/engine.js";
+import { announce, engine } from "../session.js";
+import { icon, make, redraw } from "../views/dom.js";
+import { fetchOffers, newHash, offers } from "../views/standing.js";
+import { Sheet, ask, rows, searchBox } from "./sheet.js";
+
+/** @param {Starts} starts */
+export function chooseForNew(starts) {
+  pick(starts.model, (model) => location.replace(newHash({ ...starts, model })));
+}
+
+/** @param {Heading} heading */
+export function changeModel({ id, model: current }) {
+  const move = async (/** @type {string} */ model, confirm = false) =>
+    announce("conversation", await engine.call("PATCH", `conversations/${id}`, { model, confirm }));
+  pick(current, (model) =>
+    move(model).catch((error) => {
+      if (!failedWith(error, "confirmation_required")) throw error;
+      ask(gettext("Move this private conversation?"), {
+        note: error.message,
+        verb: gettext("Move it"),
+        danger: true,
+        decline: gettext("Cancel"),
+        act: () => move(model, true),
+      });
+    }),
+  );
+}
+
+/**
+ * Show the models last listed at once, which is all there is offline, and then the engine's.
+ * @param {string | undefined} current
+ * @param {(model: string) => unknown} choose Given an empty id for the default.
+ */
+function pick(current, choose) {
+  const box = searchBox(gettext("Search models"));
+  const list = make("div", "models");
+  const status = make("p", { className: "aside", role: "status" });
+  const sheet = new Sheet(gettext("Model"), [make("div", "form", box), list, status], { tall: true });
+  // The keyboard would cover the list.
+  sheet.dialog.focus();
+  let asking = true;
+
+  const draw = () => {
+    const { models, unlisted } = offers;
+    const choice = (/** @type {Offers["models"][0]} */ offer) => ({
+      icon: offer.id === (current || models[0].id) ? "check" : "",
+      label: offer.name,
+      detail: offer === models[0] ? gettext("Default") : "",
+      note: offer.private ? gettext("Private") : undefined,
+      async act() {
+        await choose(offer === models[0] && !offer.private ? "" : offer.id);
+        sheet.close();
+      },
+    });
+    const found = models.filter((offer) => holdsEvery(`${offer.id} ${offer.private ? gettext("Private") : ""}`, box.value));
+    const several = models.some(({ connection }) => connection !== models[0].connection);
+    redraw(list, found, () =>
+      [...new Set(found.map(({ connection }) => connection))].flatMap((name) => {
+        const own = found.filter(({ connection }) => connection === name);
+        const title = name === "default" ? gettext("Default connection") : name;
+        return [several && make("h3", {}, own[0].private && icon("lock"), " ", title), rows(own.map(choice))];
+      }),
+    );
+    const silent = unlisted.filter((name) => name !== "default").join(", ");
+    if (!models.length) status.textContent = asking ? "" : gettext("The models can be listed once we're connected.");
+    else if (!found.length) status.textContent = gettext("No model has those words.");
+    else status.textContent = silent && interpolate(gettext("No list of models came from: %s"), [silent]);
+  };
+  box.oninput = draw;
+  draw();
+  fetchOffers()
+    .catch(console.warn)
+    .then(() => {
+      asking = false;
+      draw();
+    });
+}
