@@ -5,7 +5,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from conversations import markdown, reading
+from conversations import markdown, providers, reading
 from conversations.answering import status_messages
 from conversations.attachments import extract_job
 from conversations.browsing import pagers
@@ -30,7 +30,7 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
             *("id", "title", "origin_surface", "turn_count", "created_at", "updated_at", "unseen"),
             *("starred", "archived", "kept_apart", "private", "model", "family", "fork_of", "deleted"),
             *("project_id", "apart_by_project"),
-            *("version_of", "superseded", "is_fork"),
+            *("version_of", "superseded", "is_fork", "temporary"),
         )
 
     def get_deleted(self, conversation: Conversation) -> bool:
@@ -99,6 +99,13 @@ class NotedFactSerializer(serializers.ModelSerializer[Fact]):
         fields = read_only_fields = ("id", "text")
 
 
+class ModelNameField(serializers.CharField):
+    """A model's name, without its connection and provider."""
+
+    def to_representation(self, value: str) -> str:
+        return providers.model_name(value)
+
+
 class TurnSerializer(serializers.ModelSerializer[Turn]):
     conversation_id = serializers.UUIDField(source="conversation.public_id")
     text = serializers.CharField(source="typed", help_text="As it was sent, without any transcript.")
@@ -107,6 +114,7 @@ class TurnSerializer(serializers.ModelSerializer[Turn]):
     answer_html = serializers.SerializerMethodField()
     reasoning = serializers.CharField(source="reply.reasoning", default="")
     model = serializers.CharField(source="reply.model", default="")
+    model_name = ModelNameField(source="reply.model", default="")
     error = serializers.SerializerMethodField()
     notices = serializers.SerializerMethodField()
     facts = serializers.SerializerMethodField(help_text="What Pippa noted from this message.")
@@ -126,7 +134,7 @@ class TurnSerializer(serializers.ModelSerializer[Turn]):
             *("request_id", "conversation_id", "seq", "surface", "created_at", "written_at", "text"),
             *("attachments", "status", "attempt", "answer", "answer_html", "reasoning", "model"),
             *("error", "notices", "pinned", "verbatim_from", "facts", "initiator", "search_web"),
-            *("steps", "sources", "reminders", "versions"),
+            *("steps", "sources", "reminders", "versions", "model_name"),
         )
 
     def get_answer_html(self, turn: Turn) -> str:
@@ -166,6 +174,7 @@ class TurnSerializer(serializers.ModelSerializer[Turn]):
 
 class AttemptSerializer(serializers.ModelSerializer[Reply]):
     answer = serializers.CharField(source="text")
+    model_name = ModelNameField(source="model")
     answer_html = serializers.SerializerMethodField()
     error = serializers.SerializerMethodField()
     steps = serializers.SerializerMethodField()
@@ -177,6 +186,7 @@ class AttemptSerializer(serializers.ModelSerializer[Reply]):
             "attempt",
             "status",
             "model",
+            "model_name",
             "answer",
             "answer_html",
             "reasoning",

@@ -33,7 +33,7 @@ class ConversationAdmin(LogAdmin):
     list_select_related = ("account",)
     fields = (
         *list_display,
-        *("created_at", "model", "starred", "archived", "kept_apart", "private"),
+        *("created_at", "model", "starred", "archived", "kept_apart", "temporary", "private"),
         *("fork_of", "version_of", "superseded", "project"),
     )
 

@@ -109,6 +109,7 @@ _NOTICES = {
         "Something I was doing was cut off, and I don't know if it went through. Please check."
     ),
     "cannot_remind": _("I can't set a reminder with this model. You can set one yourself under Reminders."),
+    "cannot_remind_here": _("I can't set a reminder in a temporary conversation. Keep it, and ask again."),
     "reminder_paused": _(
         "I couldn't answer this three times in a row, so I've paused it. You can resume it under Reminders."
     ),

@@ -31,6 +31,9 @@ class ConversationChangeSerializer(serializers.Serializer[Any]):
     archived = serializers.BooleanField(required=False)
     kept_apart = serializers.BooleanField(required=False, help_text="One value for a whole family of forks.")
     project_id = IdField(required=False, allow_null=True, help_text="One value for a whole family of forks.")
+    temporary = serializers.BooleanField(
+        required=False, help_text="Only a new one can be. False keeps it, with its whole family."
+    )
     model = TextField(
         max_length=200, required=False, help_text="One of /api/models, or empty for the default."
     )
@@ -146,7 +149,9 @@ class OneConversation(APIView):
     @extend_schema(
         request=ConversationChangeSerializer,
         responses=ConversationSerializer,
-        extensions=refusals("confirmation_required", "project_not_found", "project_deleted"),
+        extensions=refusals(
+            "confirmation_required", "project_not_found", "project_deleted", "temporary_conversation"
+        ),
     )
     def patch(self, request: Request, conversation_id: UUID) -> Response:
         """Change only the fields that are sent."""

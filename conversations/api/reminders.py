@@ -70,7 +70,11 @@ class Reminders(APIView):
         request=NewReminderSerializer,
         responses={200: ReminderSerializer, 201: ReminderSerializer},
         extensions=refusals(
-            *SCHEDULE_REFUSALS, "reminder_ended", "conversation_not_found", "conversation_deleted"
+            "temporary_conversation",
+            *SCHEDULE_REFUSALS,
+            "reminder_ended",
+            "conversation_not_found",
+            "conversation_deleted",
         ),
     )
     def post(self, request: Request) -> Response:

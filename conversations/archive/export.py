@@ -59,9 +59,9 @@ def file_name() -> str:
 
 def contents(account: Account) -> dict[str, int]:
     """Count the conversations, turns and files that an export would hold."""
-    conversations = Conversation.objects.visible().filter(account=account)
+    conversations = Conversation.objects.lasting().filter(account=account)
     turns = Turn.objects.filter(conversation__in=conversations).exclude(status=Turn.Status.ERASED)
-    holders = Conversation.objects.with_files().filter(account=account)
+    holders = Conversation.objects.with_files().filter(account=account, temporary=False)
     attachments = Enclosure.objects.filter(turn__conversation__in=holders).values("attachment")
     return {
         "conversations": conversations.count(),
@@ -113,7 +113,7 @@ def _records(account: Account, file_keys: dict[str, UUID]) -> Iterator[dict[str,
     yield {"type": "pippa", "version": VERSION}
     if account.instructions:
         yield {"type": "account", "instructions": account.instructions}
-    visible = Conversation.objects.visible().filter(account=account)
+    visible = Conversation.objects.lasting().filter(account=account)
     for project in reading.projects(account):
         attachments = project.attachments
         file_keys |= {_path(each): each.file_key for each in attachments}

@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 
 from conversations import limits, reading
 from conversations.archive import export, transcript, uploads
+from conversations.log import temporary
 from conversations.web.access import desktop_view
 from pippa.accounts.models import Account
 from pippa.base.http.downloads import download
@@ -52,5 +53,6 @@ def conversation_markdown(
     request: HttpRequest, account: Account, conversation_id: UUID
 ) -> StreamingHttpResponse:
     conversation = reading.conversation(account, conversation_id)
+    temporary.refuse(conversation)
     name = transcript.file_name(conversation)
     return download(transcript.markdown(conversation), name=name, content_type="text/markdown; charset=utf-8")

@@ -32,6 +32,13 @@ class Offers:
     def ids(self) -> list[str]:
         return [model.id for model in self.models]
 
+    @property
+    def by_connection(self) -> list[tuple[str, list[Offer]]]:
+        groups: dict[str, list[Offer]] = {}
+        for model in self.models:
+            groups.setdefault(model.connection, []).append(model)
+        return list(groups.items())
+
 
 def for_account(account: Account) -> Offers:
     """Ask every connection at once, so that one that is down or slow costs only its own models."""

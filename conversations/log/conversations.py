@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from conversations import limits, reading
 from conversations.llm import offers
-from conversations.log import membership, privacy, signals, versions
+from conversations.log import membership, privacy, signals, temporary, versions
 from conversations.log.writing import Write, writing
 from conversations.models import Conversation, Turn
 from conversations.workers import jobs
@@ -27,6 +27,10 @@ def create_conversation(
     **fields: Any,
 ) -> tuple[Conversation, bool]:
     """Return the conversation under this id, and whether this call created it."""
+    if fields.get("temporary"):
+        if project_id:
+            raise Refusal("invalid", _("A temporary conversation cannot be in a project."))
+        fields["kept_apart"] = True
     with writing(account.pk) as write:
         if existing := account.conversations.filter(public_id=public_id).first():
             reading.refuse_if_deleted(existing)
@@ -49,7 +53,7 @@ def update_conversation(
 ) -> Conversation:
     """Change any of `title`, `starred`, `archived`, `model` and, family-wide, `kept_apart` and `project_id`.
 
-    The first three change in all its versions.
+    The first three change in all its versions. `temporary=False` keeps a temporary one, with its family.
     An empty title asks Pippa for a new one. A private one needs `confirm` to leave its connection.
     """
     check_model(account, changes.get("model", ""))
@@ -57,6 +61,8 @@ def update_conversation(
         conversation = reading.conversation(account, public_id)
         if "title" in changes:
             _rename(write, conversation, changes.pop("title"))
+        if "temporary" in changes:
+            _set_temporary(write, conversation, changes.pop("temporary"))
         if "project_id" in changes:
             project_id = changes.pop("project_id")
             membership.move(
@@ -91,6 +97,14 @@ def _rename(write: Write, conversation: Conversation, typed: str) -> None:
         jobs.request("scrub", jobs.WHOLE_ENGINE)
 
 
+def _set_temporary(write: Write, conversation: Conversation, is_temporary: bool) -> None:
+    if is_temporary and not conversation.temporary:
+        raise Refusal("invalid", _("Only a new conversation can be temporary."))
+    if conversation.temporary and not is_temporary:
+        temporary.keep(write, conversation)
+        set_kept_apart(write, conversation, False)
+
+
 def offer_title(turn: Turn, title: str) -> None:
     """Use a title made from this turn, unless the conversation has been named or the turn erased."""
     with writing(turn.account_id) as write:
@@ -101,6 +115,8 @@ def offer_title(turn: Turn, title: str) -> None:
 
 def set_kept_apart(write: Write, conversation: Conversation, kept_apart: bool) -> None:
     """Set `kept_apart` on the whole family, deleted members too, since an import may add their forks."""
+    if not kept_apart:
+        temporary.refuse(conversation)
     family = reading.family(conversation)
     by_project = not kept_apart and bool(conversation.project and conversation.project.kept_apart)
     values = {"kept_apart": kept_apart or by_project, "apart_by_project": by_project}

@@ -31,6 +31,7 @@ def fork_conversation(
     kept_apart: bool = False,
     model: str | None = None,
     confirm: bool = False,
+    temporary: bool = False,
     as_version: bool = False,
     **fields: Any,
 ) -> tuple[Conversation, bool]:
@@ -47,6 +48,8 @@ def fork_conversation(
             # A fork can go on from the end, but a version replaces a question.
             if not 1 <= before_seq <= source.turn_count + (not as_version):
                 raise Refusal("invalid", _("That conversation has no such turn."))
+            if temporary and not source.temporary:
+                raise Refusal("invalid", _("Only a new conversation can be temporary."))
             if kept_apart:
                 conversations.set_kept_apart(write, source, True)
             if as_version:
@@ -64,6 +67,7 @@ def fork_conversation(
                 project=source.project,
                 kept_apart=source.kept_apart,
                 apart_by_project=source.apart_by_project,
+                temporary=source.temporary,
                 private=source.private,
                 has_pages=source.has_pages,
                 model=source.model if source.private or model is None else model,

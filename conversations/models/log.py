@@ -60,6 +60,10 @@ class ConversationQuerySet(models.QuerySet["Conversation"]):
         """Keep the visible ones, and those that hold projects' files."""
         return self.filter(state__in=[Conversation.State.OPEN, Conversation.State.FILES])
 
+    def lasting(self) -> "ConversationQuerySet":
+        """Keep those that searches and exports hold."""
+        return self.visible().filter(temporary=False)
+
     def shared_with(self, conversation: "Conversation") -> "ConversationQuerySet":
         """Keep those whose words may be quoted in this one: none kept apart, and private only to private.
 
@@ -111,6 +115,7 @@ class Conversation(models.Model):
     apart_by_project = models.BooleanField(
         default=False, help_text="Only its project keeps it apart, so it still shares within that."
     )
+    temporary = models.BooleanField(default=False, help_text="Erased a day after its last turn.")
     private = models.BooleanField(default=False, help_text="Its words go to private connections only.")
     model = models.CharField(max_length=200, blank=True, help_text="Empty for the engine's default.")
     unseen = models.BooleanField(
@@ -146,6 +151,9 @@ class Conversation(models.Model):
                 condition=Q(state="open", superseded=False),
                 name="one_version_listed",
             ),
+            models.CheckConstraint(
+                condition=Q(temporary=False) | Q(kept_apart=True), name="temporary_is_kept_apart"
+            ),
         ]
         indexes = [
             models.Index(fields=BY_ACTIVITY, condition=Q(archived=False), name="conversations_by_activity"),
@@ -156,6 +164,9 @@ class Conversation(models.Model):
             models.Index(fields=["account", "revision"], name="conversations_by_revision"),
             models.Index(fields=["account"], condition=Q(kept_apart=True), name="conversations_kept_apart"),
             models.Index(fields=["account"], condition=Q(private=True), name="private_conversations"),
+            models.Index(
+                fields=["state", "updated_at"], condition=Q(temporary=True), name="temporary_conversations"
+            ),
             models.Index(fields=["account", "family"], name="conversations_by_family"),
             models.Index(
                 fields=["project", "-updated_at", "-id"],

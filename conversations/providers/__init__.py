@@ -1,6 +1,6 @@
 """One interface to every model provider. This package imports neither Django nor the rest of Pippa."""
 
-from .addresses import BUILT_IN, parse_address, provider_at
+from .addresses import BUILT_IN, model_name, parse_address, provider_at
 from .base import (
     Abilities,
     Address,
@@ -47,6 +47,7 @@ __all__ = [
     "download_percent",
     "embed",
     "list_models",
+    "model_name",
     "parse_address",
     "prepare",
     "provider_at",

@@ -37,6 +37,12 @@ def parse_address(spec: str, url: str = "", key: str = "") -> Address:
     return Address(kind, name, url, key)
 
 
+def model_name(model: str) -> str:
+    """Strip the connection and the provider. An imported answer has only a name, which may hold a colon."""
+    named = Address.named(model)
+    return named.name if named.kind in PROVIDERS and named.name else model
+
+
 def _is_web_address(url: str) -> bool:
     try:
         parts = urlsplit(url)

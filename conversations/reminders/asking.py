@@ -5,6 +5,7 @@ import re
 from conversations.models import Turn
 
 NOTICE = "cannot_remind"
+TEMPORARY_NOTICE = "cannot_remind_here"
 LONGEST_TYPED = 500
 """A longer message is mostly pasted, so only its opening counts."""
 
@@ -36,4 +37,6 @@ def asks_for_one(message: str) -> bool:
 def notices(turn: Turn, tool_names: set[str]) -> list[str]:
     """Say that none was set if the model had no tool for it, since it may promise one all the same."""
     unmet = "set_reminder" not in tool_names and not turn.by_pippa and asks_for_one(turn.text)
-    return [NOTICE] if unmet and not turn.reminders_set.exists() else []
+    if not unmet or turn.reminders_set.exists():
+        return []
+    return [TEMPORARY_NOTICE if turn.conversation.temporary else NOTICE]

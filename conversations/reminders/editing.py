@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from conversations import limits, log, reading
-from conversations.log import privacy
+from conversations.log import privacy, temporary
 from conversations.log.writing import writing
 from conversations.models import Conversation, Reminder, Turn
 from conversations.reminders import listing, store, wording
@@ -54,6 +54,7 @@ def set_reminder(
         reminder.conversation = (
             reading.conversation(account, conversation_id) if conversation_id else _default_place(account)
         )
+        temporary.refuse(reminder.conversation)
         privacy.follow_model(write, reminder.conversation)
         store.save(write, reminder)
         return reminder, True

@@ -22,7 +22,8 @@ TIME_PASSED = (
 
 
 def tools(context: Context) -> Iterator[Tool]:
-    yield from (SET, LIST, CANCEL)
+    if not context.turn.conversation.temporary:
+        yield from (SET, LIST, CANCEL)
 
 
 def _set(context: Context, arguments: Arguments) -> Result:

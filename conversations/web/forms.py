@@ -34,11 +34,17 @@ class TurnsForm(forms.Form):
     turn = Ids()
 
 
+class StartsForm(forms.Form):
+    """What can be chosen for a new conversation, named as in `POST /api/conversations`."""
+
+    model = forms.CharField(required=False, max_length=200)
+    temporary = forms.BooleanField(required=False)
+
+
 class OpeningForm(forms.Form):
     restored = forms.BooleanField(required=False)
     turn = Count()
     date = forms.DateField(required=False)
-    model = forms.CharField(required=False, max_length=200)
 
 
 class StretchForm(forms.Form):
@@ -65,6 +71,7 @@ class ConversationForm(forms.Form):
     starred = forms.BooleanField(required=False)
     archived = forms.BooleanField(required=False)
     kept_apart = forms.BooleanField(required=False)
+    temporary = forms.BooleanField(required=False)
     confirm = forms.BooleanField(required=False)
 
 

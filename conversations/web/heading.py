@@ -1,12 +1,16 @@
 """Template data for a conversation's header, which is sent again with every change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+from urllib.parse import urlencode
 from uuid import UUID
+
+from django.http import QueryDict
 
 from conversations import reading
 from conversations.llm import selection
+from conversations.llm.config import effective_config
 from conversations.models import Conversation, PartKind, Turn
 from conversations.providers import Address
 from conversations.streams.followers import current_revision
@@ -17,6 +21,8 @@ from pippa.accounts.models import Account
 class Heading:
     conversation: Conversation
     revision: int
+    chosen: dict[str, Any] = field(default_factory=dict)
+    """For a new conversation, what the person has chosen."""
 
     @classmethod
     def of(cls, account: Account, conversation_id: UUID) -> "Heading":
@@ -25,9 +31,22 @@ class Heading:
         return cls(reading.conversation(account, conversation_id), revision)
 
     @classmethod
-    def of_new(cls, account: Account, model: str) -> "Heading":
+    def of_new(cls, account: Account, model: str = "", temporary: bool = False) -> "Heading":
         """Build the heading of a new conversation, which is not stored until its first message."""
-        return cls(Conversation(account=account, model=model), current_revision(account))
+        chosen = {"model": model, "temporary": temporary}
+        return cls(Conversation(account=account, **chosen), current_revision(account), chosen)
+
+    @property
+    def starts(self) -> QueryDict:
+        """The fields to create it with. A private default is named, since the default may change."""
+        fields = self.chosen | ({"model": self.model} if self.chosen and self.private else {})
+        return QueryDict(urlencode({name: value for name, value in fields.items() if value}))
+
+    @cached_property
+    def private(self) -> bool:
+        if self.conversation.pk:
+            return self.conversation.private
+        return effective_config().is_private(self.model)
 
     @cached_property
     def model(self) -> Address:

@@ -29,7 +29,7 @@ from pippa.accounts.preferences import MEMORY_SWITCHES
 @desktop_view("GET", "HEAD")
 def home(request: HttpRequest, account: Account) -> HttpResponse:
     opening = cleaned(forms.OpeningForm, request.GET)
-    context = {"heading": Heading.of_new(account, opening["model"]), **opening}
+    context = {"heading": _new_heading(request, account), **opening}
     if account.memory_offer_pending:
         form = forms.MemoryOfferForm(initial=dict.fromkeys(MEMORY_SWITCHES, True))
         context["memory_offer"] = {"form": form, "models": MemoryModels.current()}
@@ -86,10 +86,8 @@ def attachment(request: HttpRequest, account: Account, attachment_id: UUID) -> H
 
 @desktop_view("GET")
 def models(request: HttpRequest, account: Account, conversation_id: UUID | None = None) -> HttpResponse:
-    chosen = cleaned(forms.OpeningForm, request.GET)["model"]
-    heading = Heading.of(account, conversation_id) if conversation_id else Heading.of_new(account, chosen)
-    offered = {spec: transcript.model_name(spec) for spec in offers.for_account(account).ids}
-    return render(request, "desktop/models.html", {"heading": heading, "offered": offered})
+    heading = Heading.of(account, conversation_id) if conversation_id else _new_heading(request, account)
+    return render(request, "desktop/models.html", {"heading": heading, "offers": offers.for_account(account)})
 
 
 @desktop_view("GET")
@@ -123,6 +121,10 @@ def pulse(request: HttpRequest, account: Account) -> HttpResponse:
 def answers(request: HttpRequest, account: Account) -> HttpResponseBase:
     follower = AnswersFollower(account, cleaned(forms.TurnsForm, request.GET)["turn"])
     return event_stream(follower, request)
+
+
+def _new_heading(request: HttpRequest, account: Account) -> Heading:
+    return Heading.of_new(account, **cleaned(forms.StartsForm, request.GET))
 
 
 def _chat(request: HttpRequest, context: dict[str, Any]) -> HttpResponse:

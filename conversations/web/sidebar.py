@@ -30,7 +30,7 @@ class Listing:
     def stamp(self) -> str:
         """A hash of what the list shows, so that an unchanged list is not redrawn."""
         rows = [
-            (heading, [(each.pk, each.title, each.unseen) for each in group])
+            (heading, [(each.pk, each.title, each.unseen, each.private, each.temporary) for each in group])
             for heading, group in self.groups.items()
         ]
         return blake2b(repr((rows, self.archived, bool(self.next_query))).encode(), digest_size=8).hexdigest()

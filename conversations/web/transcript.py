@@ -44,7 +44,7 @@ class ShownTurn:
 
     @property
     def model_name(self) -> str:
-        return model_name(self.reply.model if self.reply else "")
+        return providers.model_name(self.reply.model if self.reply else "")
 
     @property
     def files(self) -> list[tuple[Attachment, str]]:
@@ -108,14 +108,6 @@ def changed(of: Conversation, *, since: int, first: int, last: int | None) -> li
 def with_attempt(turn: Turn, attempt: int) -> ShownTurn:
     replies = {reply.attempt: reply for reply in reading.attempts(turn)}
     return ShownTurn(turn, replies.get(attempt, turn.reply), list(replies))
-
-
-def model_name(spec: str) -> str:
-    """Strip the provider. An imported answer has only the name, which may hold a colon itself."""
-    try:
-        return providers.parse_address(spec).name
-    except ValueError:
-        return spec
 
 
 def _within_budget(turns: Iterable[Turn]) -> list[Turn]:

@@ -27,7 +27,7 @@ def deliver(item: Item, store: Store, engine: Engine, created: set[str], *, ask_
         if ask_first and _has_arrived(item, engine):
             return
         if item.conversation_id not in created:
-            engine.create(item.conversation_id)
+            engine.create(item.conversation_id, item.starts)
             created.add(item.conversation_id)
         try:
             _send(item, store, engine)

@@ -10,7 +10,7 @@ from outbox.kit.errors import Damage, NewerFormat
 from outbox.kit.item import Item, canonical
 
 VERSION = 2
-"""It adds `search_web`. A store is written as version 1 while no item has that, so older kits open it."""
+"""It adds `search_web` and `starts`. While no item has one, a store is version 1, which older kits open."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def encode(document: Document) -> bytes:
     identities = canonical({token: asdict(identity) for token, identity in document.identities.items()})
     records = [item.record for item in document.items]
     layout = b'{"version": %d,\n"checksum": "%s",\n"identities": %s,\n"items": [\n%s\n]}\n'
-    version = VERSION if any(item.search_web for item in document.items) else 1
+    version = VERSION if any(item.search_web or item.starts for item in document.items) else 1
     return layout % (version, _checksum(identities, records).encode(), identities, b",\n".join(records))
 
 

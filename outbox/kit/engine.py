@@ -1,7 +1,7 @@
 """A device's client for the engine's REST API. Anything but a 2xx with a JSON object is a `Failure`."""
 
 import ssl
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -80,8 +80,15 @@ class Engine:
     def turn(self, request_id: str) -> Json:
         return _expect_fields(self.call("GET", f"turns/{request_id}"), request_id=request_id)
 
-    def create(self, conversation_id: str) -> None:
-        _expect_fields(self.call("POST", "conversations", json={"id": conversation_id}), id=conversation_id)
+    def create(self, conversation_id: str, starts: Mapping[str, object] | None = None) -> None:
+        options = starts or {}
+        made = self.call("POST", "conversations", json={**options, "id": conversation_id})
+        _expect_fields(made, id=conversation_id)
+        # An earlier release ignores these, and the words would go to another model or be kept for good.
+        ignored = [name for name in ("model", "temporary") if name in options and not made.get(name)]
+        if ignored and not made.get("turn_count"):
+            message = f"The engine did not take the conversation's {ignored[0]} option. Upgrade it."
+            raise Failure(message, status=400, code="invalid")
 
     def upload(self, attachment: Attachment, content: bytes) -> None:
         stored = self.call(

@@ -2,7 +2,8 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, Self
@@ -65,6 +66,8 @@ class Item:
     due_at: float = 0
     problem: Problem | None = None
     search_web: bool = False
+    starts: dict[str, str | bool] = field(default_factory=dict, hash=False)
+    """The fields that its conversation is created with, if the engine does not have it."""
 
     @cached_property
     def record(self) -> bytes:
@@ -72,6 +75,8 @@ class Item:
         record = asdict(self)
         if not self.search_web:
             del record["search_web"]  # Version 1 has no such field.
+        if not self.starts:
+            del record["starts"]
         return canonical(record)
 
     @classmethod
@@ -98,6 +103,13 @@ def checked_id(value: UUID | str) -> str:
         return str(UUID(str(value)))
     except ValueError:
         raise Invalid(f"{value!r} is not an id. Ids are UUIDs.") from None
+
+
+def checked_starts(starts: Mapping[str, object]) -> dict[str, str | bool]:
+    """Leave out what is off or empty. The engine checks the rest."""
+    if not all(isinstance(value, str | bool | UUID | None) for value in starts.values()):
+        raise Invalid("A new conversation's options are texts, ids, or true and false.")
+    return {name: value is True or storable(str(value)) for name, value in starts.items() if value}
 
 
 def checked_text(text: str, attachments: int) -> str:

@@ -9,7 +9,7 @@ Any number of threads and processes may share a folder.
 
 import time
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -22,7 +22,7 @@ from outbox.kit.document import Document, Identity
 from outbox.kit.errors import NotHeld, NotSealed, Sealed, WrongState
 from outbox.kit.files import Source, attachment_id
 from outbox.kit.folder import Folder
-from outbox.kit.item import CONFLICTS, Attachment, Item, State, checked_id, checked_text
+from outbox.kit.item import CONFLICTS, Attachment, Item, State, checked_id, checked_starts, checked_text
 from outbox.kit.status import Status
 
 Id = uuid.UUID | str
@@ -73,11 +73,15 @@ class Store:
         attachments: Sequence[Source] = (),
         request_id: Id | None = None,
         search_web: bool = False,
+        starts: Mapping[str, object] | None = None,
     ) -> Item:
-        """Commit a message, or return the one held under `request_id`. The originals are not needed again."""
+        """Commit a message, or return the one held under `request_id`. The originals are not needed again.
+
+        `starts` has the options of a new conversation, such as `model` and `temporary`.
+        """
         request_id = checked_id(request_id or uuid.uuid4())
         conversation_id = checked_id(conversation_id or _new_conversation(request_id))
-        text = checked_text(text, len(attachments))
+        text, options = checked_text(text, len(attachments)), checked_starts(starts or {})
         with self.folder.opened() as document:
             if held := self._find(document, request_id):
                 # Whoever wrote it may have been killed before the sync.
@@ -87,6 +91,7 @@ class Store:
                 copies = self.folder.files.copy_in(attachments, request_id)
                 owner, now = owners.owner(document, self._token), self._now().isoformat(timespec="seconds")
                 item = Item(request_id, conversation_id, owner, text, copies, now, search_web=search_web)
+                item = replace(item, starts=options or self._starts_of(document, conversation_id))
                 self.folder.save(document.adding(item))
             return item
 
@@ -220,6 +225,11 @@ class Store:
 
     def _find(self, document: Document, request_id: str) -> Item | None:
         return Status(owners.owned(document, self._token)).find(request_id)
+
+    def _starts_of(self, document: Document, conversation_id: str) -> dict[str, str | bool]:
+        """Copy an earlier message's options, since it may be discarded before it creates the conversation."""
+        held = owners.owned(document, self._token)
+        return next((each.starts for each in held if each.conversation_id == conversation_id), {})
 
     def _held(self, document: Document, request_id: Id) -> Item:
         if item := self._find(document, checked_id(request_id)):

@@ -15,6 +15,7 @@ consent = typer.Typer(help="What Pippa is asking to do. Needs the engine.", no_a
 commands.add_typer(consent, name="consent")
 
 Text = Annotated[str | None, typer.Argument(help="The message. Without it, standard input is read.")]
+ConversationId = Annotated[UUID, typer.Argument(help="The conversation's id.")]
 MessageId = Annotated[str, typer.Argument(metavar="ID", help="Its request id, or the beginning of it.")]
 StepId = Annotated[str, typer.Argument(metavar="ID", help="The request's id, or the beginning of it.")]
 NoWait = Annotated[bool, typer.Option("--no-wait", help="Do not wait for the rest of her answer.")]
@@ -46,11 +47,53 @@ def ask(
     ] = None,
     no_wait: Annotated[bool, typer.Option("--no-wait", help="Stop once the engine has it.")] = False,
     search_web: Annotated[bool, typer.Option("--search-web", help="Search the web for it first.")] = False,
+    model: Annotated[
+        str, typer.Option(metavar="ID", help="Start the conversation with one of `pippa models`.")
+    ] = "",
+    temporary: Annotated[
+        bool, typer.Option("--temporary", help="Start one that is erased a day after its last turn.")
+    ] = False,
 ) -> None:
     """Ask Pippa. The message is kept on this machine until she has it."""
     from outbox.terminal import asking
 
-    asking.ask(text, conversation, attach or [], request_id, wait=not no_wait, search_web=search_web)
+    if conversation and (model or temporary):
+        raise typer.BadParameter("--model and --temporary start a new conversation. See `pippa model`.")
+    starts = {"model": model, "temporary": temporary}
+    asking.ask(
+        text, conversation, attach or [], request_id, wait=not no_wait, search_web=search_web, starts=starts
+    )
+
+
+@commands.command("models")
+def list_models(
+    words: Annotated[list[str] | None, typer.Argument(help="Only the models that hold these words.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False,
+) -> None:
+    """List or search every connection's models. Needs the engine."""
+    from outbox.terminal import conversations
+
+    conversations.show_models(words or [], as_json=as_json)
+
+
+@commands.command("model")
+def change_model(
+    conversation: ConversationId,
+    model: Annotated[str, typer.Argument(help="One of `pippa models`, or `default`.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Move a private one without asking.")] = False,
+) -> None:
+    """Give a conversation another model. Needs the engine."""
+    from outbox.terminal import conversations
+
+    conversations.change_model(conversation, model, confirmed=yes)
+
+
+@commands.command()
+def keep(conversation: ConversationId) -> None:
+    """Keep a temporary conversation. Needs the engine."""
+    from outbox.terminal import conversations
+
+    conversations.keep(conversation)
 
 
 @commands.command("reminders")

@@ -1,6 +1,7 @@
 """`pippa ask`: store the message, drain the outbox, and print the answer."""
 
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from uuid import UUID
 
@@ -8,7 +9,7 @@ from outbox.kit import Drained, Failure, Item, Outcome, State, drain_in_turn
 from outbox.kit.engine import Json
 from outbox.kit.errors import Invalid, TooLarge
 from outbox.kit.item import TEXT_BYTES
-from outbox.terminal import device
+from outbox.terminal import conversations, device
 from outbox.terminal.output import Exit, leave, news, say, sealed
 from outbox.terminal.steps import Unanswered, follow_answer, say_sources
 from outbox.terminal.waiting import WaitingLine
@@ -26,6 +27,7 @@ def ask(
     *,
     wait: bool,
     search_web: bool = False,
+    starts: Mapping[str, object] | None = None,
 ) -> None:
     with device.connected() as (store, engine):
         # The report tells the desktop of the seal, and its reply may be the operator's reset.
@@ -38,6 +40,7 @@ def ask(
             attachments=attach,
             request_id=request_id,
             search_web=search_web,
+            starts=starts,
         )
         try:
             with WaitingLine() as line:
@@ -47,8 +50,9 @@ def ask(
         except KeyboardInterrupt:
             say(f"Your message is kept. To see its answer, ask again with --request-id {item.request_id}")
             raise
+        marks = conversations.marks(engine, item.conversation_id) if arrived and sys.stderr.isatty() else []
     print_answer(ending, line)
-    for sentence in news(drained):
+    for sentence in [*marks, *news(drained)]:
         say(sentence)
     if conversation is None and sys.stderr.isatty():
         say(f"To go on: pippa ask --conversation {item.conversation_id}")

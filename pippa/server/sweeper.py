@@ -1,11 +1,11 @@
-"""Fire the reminders that are due, and requeue work whose task was lost or whose lease expired."""
+"""Fire due reminders, erase expired temporary conversations, and requeue work that was lost."""
 
 from contextlib import suppress
 from dataclasses import dataclass
 
 from django.utils import timezone
 
-from conversations.log import attempts, consent
+from conversations.log import attempts, consent, temporary
 from conversations.log.writing import writing
 from conversations.models import Reply, Turn
 from conversations.reminders import firing
@@ -23,6 +23,7 @@ def sweep() -> Swept:
     firing.fire_due()
     recovered = _recover_expired_leases()
     consent.decline_expired()
+    temporary.erase_expired()
     turns = Turn.objects.values_list("conversation_id", flat=True)
     waiting = set(turns.filter(status=Turn.Status.PENDING).distinct())
     waiting |= set(turns.filter(status=Turn.Status.ANSWERING, pause=Turn.Pause.READY))

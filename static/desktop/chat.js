@@ -9,6 +9,7 @@ import { find, findAll, onClick, onHtmx } from "./dom.js";
 import { Draft } from "./draft.js";
 import { fileStore } from "./file-store.js";
 import { announceChange, onChange } from "./live.js";
+import "./models.js";
 import { markCurrent } from "./sidebar.js";
 import { dress } from "./turn.js";
 import { discardUnsent } from "./unsent.js";
@@ -44,8 +45,8 @@ onChange((conversationId) => {
 
 document.addEventListener("visibilitychange", () => conversation.reportSeen());
 
-onHtmx("beforeRequest", ({ elt, target }) => {
-  if (target === root && elt instanceof HTMLAnchorElement) composer.expect(new URL(elt.href));
+onHtmx("beforeRequest", ({ target, pathInfo }) => {
+  if (target === root) composer.expect(new URL(pathInfo.finalRequestPath, location.href));
 });
 
 onHtmx("afterSwap", ({ elt }) => {

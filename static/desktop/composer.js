@@ -24,7 +24,7 @@ export class Composer {
   #tray = new Tray(() => this.#draft);
   /** The id that a new conversation's messages are on their way to. */
   #startingId = "";
-  /** @type {{id: string, model: string} | null} A conversation that is still loading. */
+  /** @type {{id: string, starts: Record<string, string>} | null} A conversation that is still loading. */
   #next = null;
   #conversation;
   #draft;
@@ -94,7 +94,7 @@ export class Composer {
    * @param {URL} address
    */
   expect({ pathname, searchParams }) {
-    this.#next = { id: pathname.split("/c/")[1] ?? "", model: searchParams.get("model") ?? "" };
+    this.#next = { id: pathname.split("/c/")[1] ?? "", starts: Object.fromEntries(searchParams) };
     this.#startingId = "";
     this.#use(Draft.of(this.#next.id));
   }
@@ -160,7 +160,7 @@ export class Composer {
   #send() {
     endComposition(this.#box);
     const draft = this.#draft;
-    const { id, model } = this.destination;
+    const { id, starts } = this.destination;
     const { text, files, searchWeb, submission } = draft;
     if (draft.empty || (this.#conversation.gone && !this.#next)) return;
     if (new Blob([text]).size > MOST_BYTES) return showRefusal(gettext("A message can hold 1 MB of text at most."));
@@ -171,7 +171,7 @@ export class Composer {
     enqueue({
       requestId: repeated?.requestId ?? newId(),
       conversationId: this.#conversationId,
-      starts: id ? null : { model },
+      starts: id ? null : starts,
       text,
       files,
       searchWeb,

@@ -36,7 +36,8 @@ export class Conversation {
     this.#onUpdate = onUpdate;
     /** Empty until the first message has been stored. */
     this.id = root.dataset.id ?? "";
-    this.model = root.dataset.model ?? "";
+    /** The fields that a new one is created with. */
+    this.starts = Object.fromEntries(new URLSearchParams(root.dataset.starts));
     this.transcript = new Transcript(root, { onStale: () => this.sync(), onScroll: () => this.#offerLatest() });
     this.#edges = new IntersectionObserver(
       (entries) => entries.forEach(({ target, isIntersecting }) => isIntersecting && this.#extend(target)),

@@ -7,7 +7,7 @@ import { upload } from "./uploads.js";
  * @typedef {object} Message
  * @property {string} requestId
  * @property {string} conversationId
- * @property {{model: string} | null} starts Set while its conversation may not exist yet.
+ * @property {Record<string, string> | null} starts The fields that its conversation is created with, while it may not exist yet.
  * @property {string} text
  * @property {import("./uploads.js").AttachedFile[]} files
  * @property {boolean} [searchWeb]
@@ -57,8 +57,7 @@ export async function findReceipt(requestId) {
 async function post({ requestId, conversationId, starts, text, files, searchWeb, writtenAt }) {
   await Promise.all(files.map(upload));
   const url = `/api/conversations/${conversationId}`;
-  if (starts) await askJson("POST", "/api/conversations", { id: conversationId });
-  if (starts?.model) await askJson("PATCH", url, { model: starts.model });
+  if (starts) await askJson("POST", "/api/conversations", { ...starts, id: conversationId });
   const question = {
     request_id: requestId,
     text,

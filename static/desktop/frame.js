@@ -3,7 +3,7 @@
 import { localiseTimes } from "../shared/dates.js";
 import { confirm } from "./confirm.js";
 import { find, findAll, onClick, onHtmx } from "./dom.js";
-import { failure, report, showBreak, showRefusal } from "./engine.js";
+import { failure, Refused, report, showBreak, showRefusal } from "./engine.js";
 import "./notifications.js";
 import { showDrawer } from "./sidebar.js";
 import "./sign-out.js";
@@ -16,7 +16,13 @@ onHtmx("load", ({ elt }) => localiseTimes(elt));
 
 onHtmx("sendError", () => showBreak("lost"));
 onHtmx("timeout", () => showBreak("lost"));
-onHtmx("responseError", ({ xhr }) => report(failure(xhr.status, xhr.responseText)));
+onHtmx("responseError", async ({ elt, xhr, pathInfo }) => {
+  const error = failure(xhr.status, xhr.responseText);
+  if (!(error instanceof Refused && error.code === "confirmation_required")) return report(error);
+  const wording = { consequence: error.message, verb: gettext("Move it") };
+  if (!(await confirm(gettext("Move this private conversation?"), wording))) return;
+  htmx.ajax("post", pathInfo.finalRequestPath, { source: elt, values: { confirm: true } });
+});
 onClick("#refusal button, [hx-post], [hx-get], #sidebar a", () => showRefusal(""));
 
 // `hx-confirm` is the question; `data-consequence` and `data-verb` fill in the rest.

@@ -201,7 +201,7 @@ function changed() {
 
 /** @param {Message} message */
 function addressOf({ starts, conversationId }) {
-  return starts ? `/?starting=${conversationId}` : `/c/${conversationId}`;
+  return starts ? `/?${new URLSearchParams({ ...starts, starting: conversationId })}` : `/c/${conversationId}`;
 }
 
 /** @param {(tab: string) => boolean} wanted Picks the tabs whose stored messages this one takes on. */

@@ -60,8 +60,8 @@ const surface = (composer) => ({
   send: () => /** @type {HTMLFormElement} */ (find("#composer")).requestSubmit(),
   refocus: () => find("#text").focus(),
   async transcribe(body, signal) {
-    const { id, model } = composer.destination;
-    const query = new URLSearchParams(id ? { conversation: id } : { model });
+    const { id, starts } = composer.destination;
+    const query = new URLSearchParams(id ? { conversation: id } : { model: starts.model ?? "" });
     return decode(await ask(`/api/dictation?${query}`, { method: "POST", body, signal })).transcript;
   },
 });

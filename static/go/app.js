@@ -16,6 +16,7 @@ import { checkDrafts, drawBanners, watchForBanners } from "./views/banners.js";
 import { Composer } from "./views/composer.js";
 import { byId, setText } from "./views/dom.js";
 import { drawHeadings, titleOf } from "./views/headings.js";
+import { drawStanding, newHash, startsFor, watchStanding } from "./views/standing.js";
 import { attempt, onTap } from "./views/toast.js";
 import { Transcript } from "./views/transcript.js";
 
@@ -27,7 +28,7 @@ let routing = Promise.resolve();
 /** @param {Pairing} pairing */
 export async function startApp(pairing) {
   begin(pairing);
-  await Promise.all([startDraining(), loadHeadings()]);
+  await Promise.all([startDraining(), loadHeadings(), watchStanding()]);
   transcript = new Transcript();
   composer = new Composer();
   connectButtons();
@@ -39,8 +40,7 @@ export async function startApp(pairing) {
   on("forget", () => state.reach === "unpaired" || location.hash === "#settings" || closeSheets());
   document.addEventListener("visibilitychange", draw);
 
-  const place = location.hash ? null : await lastPlace();
-  if (place) history.replaceState(null, "", `#c=${place}`);
+  if (!location.hash) await returnToLastPlace();
   addEventListener("hashchange", () => (routing = routing.then(() => attempt(route))));
   await (routing = attempt(route));
   drainNow();
@@ -59,7 +59,8 @@ async function fillDraft() {
 /** @type {(target: Conversation, message: Written, draft: Draft) => Promise<void>} */
 async function sendTo(target, message, draft) {
   if (target.hasLater) await transcript.toEnd();
-  await send({ ...message, conversation_id: target.id }, target.turns.length > 0);
+  const starts = startsFor(target, openHeading(target));
+  await send({ ...message, conversation_id: target.id, starts }, target.turns.length > 0);
   if (draft.name === "new") draft.rename(target.id);
   if (target !== conversation) return;
   history.replaceState(null, "", `#c=${target.id}`);
@@ -87,10 +88,15 @@ async function route() {
   closeSheets();
   if (hash.has("settings")) {
     if (!conversation) await open(await lastPlace());
-    const back = composer.draft.name === "new" ? "#new" : `#c=${conversation.id}`;
+    const back = composer.draft.name === "new" ? newHash(conversation.starts) : `#c=${conversation.id}`;
     return (await import("./sheets/settings.js")).openSettings(back);
   }
-  if (!conversation || (id ?? "new") !== composer.draft.name) await open(id);
+  const starts = hash.has("new") ? Object.fromEntries([...hash].filter(([, value]) => value)) : {};
+  if (!conversation || (id ?? "new") !== composer.draft.name) await open(id, starts);
+  else if (!id) {
+    conversation.starts = starts;
+    notePlace(id);
+  }
   if (hash.has("share-failed")) (await import("./sheets/shared.js")).sayShareFailed();
   const seq = Number(hash.get("turn"));
   if (seq) {
@@ -99,9 +105,8 @@ async function route() {
   }
 }
 
-/** @param {string | null} id */
-async function open(id) {
-  const opened = new Conversation(id ?? newId(), !id);
+async function open(/** @type {string | null} */ id, starts = {}) {
+  const opened = Object.assign(new Conversation(id ?? newId(), !id), { starts });
   await opened.open();
   await composer.open(id ?? "new", (message, draft) => sendTo(opened, message, draft));
   if (conversation?.status === "deleted") checkDrafts();
@@ -109,9 +114,21 @@ async function open(id) {
   conversation = opened;
   byId("chat").hidden = false;
   transcript.show(opened);
-  announce("changed");
-  offlineCache.saveCopy("place", id ?? { blank: opened.id });
+  notePlace(id);
   if (state.reach === "connected") opened.refresh();
+}
+
+/** @param {string | null} id */
+function notePlace(id) {
+  announce("changed");
+  offlineCache.saveCopy("place", id ?? { blank: conversation.id, starts: conversation.starts });
+}
+
+/** A new conversation's draft comes back with the options that it was written under. */
+async function returnToLastPlace() {
+  const [id, place] = await Promise.all([lastPlace(), offlineCache.copy("place")]);
+  if (id) history.replaceState(null, "", `#c=${id}`);
+  else if (Object.keys(place?.starts ?? {}).length) history.replaceState(null, "", newHash(place.starts));
 }
 
 /**
@@ -126,20 +143,20 @@ async function lastPlace() {
 }
 
 /** @returns {Heading} */
-function openHeading() {
-  const { id, heading } = conversation;
+function openHeading({ id, heading } = conversation) {
   return listedHeadings().find((each) => each.id === id) ?? heading ?? { id, title: "", updated_at: "" };
 }
 
 function draw() {
   if (!conversation) return;
-  const fresh = conversation.status === "new" && !conversation.entries.length;
+  const fresh = conversation.isBlank;
   setText(byId("title"), fresh ? gettext("Pippa") : titleOf(openHeading()));
   byId("options").hidden = fresh || conversation.status === "deleted";
   byId("greeting").hidden = !fresh;
   byId("stop").hidden = !conversation.current;
   drawHeadings(byId("recent"), fresh ? listedHeadings().slice(0, 4) : []);
   drawBanners();
+  drawStanding(conversation, openHeading());
   transcript.draw();
   drawUnseen(conversation, openHeading());
 }

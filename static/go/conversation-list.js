@@ -1,10 +1,11 @@
 // The list of conversations: the engine's latest, and those that so far exist only in the outbox.
 
-/** @import { Heading, Turn } from "./types.js" */
+/** @import { Heading, Starts, Turn } from "./types.js" */
 import { closeNotifications } from "../shared/unseen.js";
 import { announce, engine, offlineCache, on, state } from "./session.js";
 
 export const LIST_SIZE = 50;
+const TEMPORARY_MS = 24 * 60 * 60_000;
 
 /** @type {Heading[]} */
 let headings = [];
@@ -16,8 +17,11 @@ export async function loadHeadings() {
   on("forget", () => closeNotifications([], location.pathname));
   on("conversation", putHeading);
   on("acknowledged", (/** @type {Turn} */ turn) => {
-    if (!isListed(turn.conversation_id)) putHeading(headingOf(turn, turn.created_at));
+    const { starts } = state.outbox.items.find((item) => item.request_id === turn.request_id) ?? {};
+    if (!isListed(turn.conversation_id)) putHeading(headingOf({ ...turn, starts }, turn.created_at));
   });
+  dropExpired();
+  setInterval(() => state.reach === "connected" || dropExpired(), 60_000);
   on("turn", ({ status, conversation_id }) => status === "erased" && offlineCache.saveCopy(conversation_id, null));
 }
 
@@ -43,6 +47,12 @@ export function putHeading(heading) {
   replace(leaves ? others : [{ ...heading, ...standIn }, ...others]);
 }
 
+/** The engine erases a temporary conversation on time, whether or not this phone hears of it. */
+function dropExpired() {
+  const expired = headings.filter((each) => each.temporary && Date.now() - Date.parse(each.updated_at) > TEMPORARY_MS);
+  for (const heading of expired) announce("conversation", { ...heading, deleted: true });
+}
+
 async function refresh() {
   replace((await engine.call("GET", `conversations?superseded=false&limit=${LIST_SIZE}`)).results);
 }
@@ -58,9 +68,10 @@ function replace(next) {
   announce("changed");
 }
 
-/** @type {(message: Pick<Turn, "conversation_id" | "text" | "attachments">, updated_at: string) => Heading} */
-function headingOf({ conversation_id, text, attachments }, updated_at) {
-  return { id: conversation_id, title: text.trim().slice(0, 80) || attachments[0]?.name, standIn: true, updated_at };
+/** @type {(message: Pick<Turn, "conversation_id" | "text" | "attachments"> & {starts?: Starts}, updated_at: string) => Heading} */
+function headingOf({ conversation_id, text, attachments, starts }, updated_at) {
+  const title = text.trim().slice(0, 80) || attachments[0]?.name;
+  return { ...starts, id: conversation_id, title, standIn: true, updated_at };
 }
 
 /** The versions of an edited conversation share one. */

@@ -1,6 +1,6 @@
 // The open conversation: a bounded window of its turns, followed by its messages in the outbox.
 
-/** @import { Entry, Heading, Item, Turn } from "./types.js" */
+/** @import { Entry, Heading, Item, Starts, Turn } from "./types.js" */
 import { CACHED_TURNS, isUnfinished, merge } from "./offline-cache.js";
 import { failedWith } from "./outbox/engine.js";
 import { announce, engine, offlineCache, on, state } from "./session.js";
@@ -15,6 +15,8 @@ export class Conversation {
   turns = [];
   /** @type {Heading | undefined} For one that is archived, or too old for the list. */
   heading;
+  /** @type {Starts} What was chosen before the first message. */
+  starts = {};
   /** @type {"new" | "unread" | "read" | "deleted"} */
   status;
   /** The window has been moved back, away from the newest turn. */
@@ -57,6 +59,11 @@ export class Conversation {
     return entries;
   }
 
+  /** Nothing has been written in it yet. */
+  get isBlank() {
+    return this.status === "new" && !this.entries.length;
+  }
+
   get hasEarlier() {
     return this.turns[0]?.seq > 1;
   }
@@ -80,7 +87,7 @@ export class Conversation {
 
   /** Read the window again. Offline it stays as it is. */
   async refresh() {
-    if (this.status === "new" && !this.entries.length) return;
+    if (this.isBlank) return;
     const limit = this.status === "read" ? Math.max(this.turns.length, CACHED_TURNS) : CACHED_TURNS;
     const range = this.hasLater ? `&after=${this.turns[0].seq - 1}` : "";
     try {
@@ -153,7 +160,9 @@ export class Conversation {
   /** @param {Turn[]} turns */
   #show(turns) {
     this.turns = turns.slice(-WINDOW_TURNS);
-    if (!this.hasLater) offlineCache.changeTurns(this.id, () => turns);
+    // Only the list can tell when a temporary conversation's copy has to go.
+    const mayStay = !this.heading?.temporary || isListed(this.id);
+    if (!this.hasLater) offlineCache.changeTurns(this.id, () => (mayStay ? turns : []));
     announce("changed");
   }
 
@@ -189,7 +198,8 @@ export class Conversation {
       this.#show([]);
     } else {
       this.heading = /** @type {Heading} */ (heading);
-      announce("changed");
+      if (heading.temporary) this.#show(this.turns);
+      else announce("changed");
     }
   }
 

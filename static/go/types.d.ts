@@ -22,6 +22,8 @@ export interface Heading {
   starred?: boolean;
   archived?: boolean;
   kept_apart?: boolean;
+  private?: boolean;
+  temporary?: boolean;
   deleted?: boolean;
   unseen?: boolean;
   model?: string;
@@ -32,6 +34,15 @@ export interface Heading {
   version_of?: string | null;
   /** Lists show another version in its place. */
   superseded?: boolean;
+}
+
+/** The fields that a conversation is created with, if the engine does not have it: `model`, `temporary`… */
+export type Starts = Record<string, string>;
+
+/** The models that a conversation can have. The default comes first. */
+export interface Offers {
+  models: { id: string; name: string; connection: string; private: boolean }[];
+  unlisted: string[];
 }
 
 export interface Attachment {
@@ -84,6 +95,8 @@ export interface Attempt {
   answer_html: string;
   reasoning: string;
   model: string;
+  /** A copy stored by an earlier release has none. */
+  model_name?: string;
   error: Problem | null;
   /** A copy stored by an earlier release has neither. */
   steps?: Step[];
@@ -232,6 +245,7 @@ export interface Message {
   text: string;
   files: NewFile[];
   search_web?: boolean;
+  starts?: Starts;
   may_have_gone?: boolean;
 }
 
@@ -249,6 +263,7 @@ export interface Item {
   attachments: StoredFile[];
   /** An item from an earlier version has none. */
   search_web?: boolean;
+  starts?: Starts;
   written_at: string;
   state: "queued" | "syncing" | "synced" | "failedNeedsAttention";
   may_have_gone: boolean;

@@ -91,7 +91,8 @@ class Turns:
         return filter(self._passes, found) if self._passes else found
 
     def _is_visible(self, conversation: Conversation) -> bool:
-        return conversation.account_id == self._account_id and conversation.state == Conversation.State.OPEN
+        is_lasting = conversation.state == Conversation.State.OPEN and not conversation.temporary
+        return is_lasting and conversation.account_id == self._account_id
 
 
 class _Candidates:
@@ -140,7 +141,7 @@ class Titles:
         if not found:
             return []
         turns = Turn.objects.filter(conversation=OuterRef("pk")).exclude(status=Turn.Status.ERASED)
-        named = Conversation.objects.visible().filter(pk__in=fulltext.among(found))
+        named = Conversation.objects.lasting().filter(pk__in=fulltext.among(found))
         first_ids = named.values(first=Subquery(turns.order_by("seq").values("pk")[:1]))
         firsts = {turn.conversation_id: turn for turn in Turn.objects.filter(pk__in=first_ids).defer("text")}
         hits = [_title_hit(conversation, firsts.get(conversation.pk)) for conversation in named]

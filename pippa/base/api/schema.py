@@ -40,6 +40,7 @@ CODES = {
     "pins_too_large": (409, "The model's window has no room for another pin."),
     "confirmation_required": (409, "The conversation is private. Ask the person, then send `confirm` too."),
     "no_private_model": (409, "The conversation is private, and its model is gone or no longer private."),
+    "temporary_conversation": (409, "Only a conversation that has been kept can have that."),
     "learning_off": (409, "The account's `learn_facts` is off."),
     "not_subscribed": (409, "The caller has no push subscription, or a retired one."),
     "no_model": (409, "The summary model is the built-in one, which learns no facts."),

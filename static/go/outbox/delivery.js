@@ -37,7 +37,7 @@ async function ask(item, engine) {
 async function send(item, { engine, store, created }) {
   const id = item.conversation_id;
   if (!created.has(id)) {
-    if ((await engine.call("POST", "conversations", { id })).id !== id) throw new Failure();
+    if ((await engine.call("POST", "conversations", { ...item.starts, id })).id !== id) throw new Failure();
     created.add(id);
   }
   for (const file of item.attachments) {

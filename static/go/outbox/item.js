@@ -12,7 +12,7 @@ export const LIMITS = { textBytes: MEGABYTE, files: 10, fileBytes: 50 * MEGABYTE
 export const ownerOf = (device) => `${device.engine_id}/${device.account_id}`;
 
 /** @type {(message: Message, owner: string) => Item} */
-export function newItem({ request_id, conversation_id, text, files, search_web = false, may_have_gone = false }, owner) {
+export function newItem({ request_id, conversation_id, text, files, search_web = false, starts, may_have_gone = false }, owner) {
   // The engine makes the same replacements, and its acknowledgement has to match.
   text = text.replace(/[\0\p{Surrogate}]/gu, "\ufffd");
   const heavy = files.some((file) => file.bytes.byteLength > LIMITS.fileBytes);
@@ -27,6 +27,7 @@ export function newItem({ request_id, conversation_id, text, files, search_web =
     text,
     attachments: files.map(describe),
     search_web,
+    ...(starts && { starts }),
     written_at: new Date().toISOString(),
     state: "queued",
     may_have_gone,

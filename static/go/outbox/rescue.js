@@ -104,7 +104,7 @@ function decode({ key, value }, stored) {
   }
   const [request_id, conversation_id] = [key, value.conversation_id].map((id) => (UUID.test(id) ? id : newId()));
   const search_web = value.search_web === true;
-  const message = { request_id, conversation_id, text: value.text, files, search_web, may_have_gone: true };
+  const message = { request_id, conversation_id, text: value.text, files, search_web, starts: value.starts, may_have_gone: true };
   return { key, message, lost, intact: Boolean(fromRecord(value)) };
 }
 

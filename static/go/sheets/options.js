@@ -5,14 +5,16 @@ import { localMoment } from "../../shared/dates.js";
 import { rowOf } from "../conversation-list.js";
 import { announce, engine } from "../session.js";
 import { make } from "../views/dom.js";
-import { modelName, titleOf } from "../views/headings.js";
+import { titleOf } from "../views/headings.js";
+import { modelName } from "../views/standing.js";
+import { changeModel } from "./models.js";
 import { setReminder } from "./reminder-form.js";
 import { remindersThatGo } from "./reminders.js";
 import { ask, menu } from "./sheet.js";
 
 /** @param {Heading} heading */
 export function openOptions(heading) {
-  const { id, starred, archived, kept_apart, model } = heading;
+  const { id, starred, archived, kept_apart, temporary, model } = heading;
   menu(titleOf(heading), [
     { icon: "edit", label: gettext("Rename"), act: () => rename(heading) },
     {
@@ -24,9 +26,9 @@ export function openOptions(heading) {
       icon: "settings",
       label: gettext("Model"),
       detail: model ? modelName(model) : gettext("Default"),
-      act: () => chooseModel(heading),
+      act: () => changeModel(heading),
     },
-    {
+    !temporary && {
       icon: "eye",
       label: kept_apart ? gettext("Stop keeping apart") : gettext("Keep apart from memory"),
       note: kept_apart ? gettext("It gives and gets neither recall nor facts.") : gettext("It will give and get neither recall nor facts."),
@@ -37,7 +39,7 @@ export function openOptions(heading) {
       label: archived ? gettext("Unarchive") : gettext("Archive"),
       act: () => change(id, { archived: !archived }),
     },
-    { icon: "bell", label: gettext("Set a reminder"), act: () => setReminder(id) },
+    !temporary && { icon: "bell", label: gettext("Set a reminder"), act: () => setReminder(id) },
     { icon: "calendar", label: gettext("Go to a date"), act: () => goToDate(id) },
     { icon: "trash", label: gettext("Delete"), danger: true, act: () => remove(heading) },
   ]);
@@ -53,19 +55,6 @@ function rename({ id, title }) {
   const field = make("input", { value: title, required: true, maxLength: 200, ariaLabel: gettext("Title") });
   ask(gettext("Rename conversation"), { field, verb: gettext("Save"), act: () => change(id, { title: field.value }) });
   field.select();
-}
-
-/** @param {Heading} heading */
-async function chooseModel({ id, model }) {
-  /** @type {{results: string[]}} */
-  const { results } = await engine.call("GET", "models");
-  const choices = results.map((offered, index) => ({
-    icon: offered === (model || results[0]) ? "check" : "",
-    label: modelName(offered),
-    detail: index ? "" : gettext("Default"),
-    act: () => change(id, { model: index ? offered : "" }),
-  }));
-  menu(gettext("Model"), choices);
 }
 
 /** @param {string} id */

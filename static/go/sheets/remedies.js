@@ -54,7 +54,8 @@ function discard(item) {
 /** @type {(item: Item, conversation_id: string, text: string, attachments: StoredFile[]) => Promise<void>} */
 async function replace(item, conversation_id, text, attachments) {
   const files = await Promise.all(attachments.map(readFile));
-  await store.replace(item.request_id, { request_id: newId(), conversation_id, text, files, search_web: item.search_web });
+  const { search_web, starts } = item;
+  await store.replace(item.request_id, { request_id: newId(), conversation_id, text, files, search_web, starts });
   drainNow();
 }
 

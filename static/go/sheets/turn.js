@@ -6,7 +6,6 @@ import { copyText } from "../../shared/copy.js";
 import { MarkdownView } from "../../shared/markdown-view.js";
 import { engine } from "../session.js";
 import { make } from "../views/dom.js";
-import { modelName } from "../views/headings.js";
 import { button, toast } from "../views/toast.js";
 import { askToErase } from "./erase.js";
 import { openSaw } from "./saw.js";
@@ -42,7 +41,7 @@ function wordsOf(/** @type {Turn} */ { text, attachments }) {
 async function openAttempts(turn) {
   /** @type {{results: Attempt[]}} */
   const { results } = await engine.call("GET", `turns/${turn.request_id}/attempts`);
-  const sections = results.map(({ answer, answer_html, model, error, steps = [], sources = [] }, index) => {
+  const sections = results.map(({ answer, answer_html, model_name, error, steps = [], sources = [] }, index) => {
     const prose = make("div", "prose");
     new MarkdownView(prose).show(answer_html);
     const name = interpolate(gettext("Attempt %s"), [index + 1]);
@@ -50,7 +49,7 @@ async function openAttempts(turn) {
     return make(
       "section",
       "attempt",
-      make("h3", {}, [name, modelName(model)].filter(Boolean).join(" · ")),
+      make("h3", {}, [name, model_name].filter(Boolean).join(" · ")),
       stepList(steps, turn),
       prose,
       sourceList(sources),

@@ -52,7 +52,10 @@ const surface = (composer, conversation) => ({
   // Not the box, which would bring the keyboard up.
   refocus: () => byId("record").focus(),
   async transcribe(body, signal) {
-    const query = new URLSearchParams({ conversation: conversation().id });
+    const { id, starts } = conversation();
+    // Until the engine has the conversation, its model says whether the sound is private.
+    const { model = "" } = state.outbox.items.find((item) => item.conversation_id === id)?.starts ?? starts;
+    const query = new URLSearchParams({ conversation: id, model });
     return (await (await engine.request(`dictation?${query}`, { method: "POST", body, signal })).json()).transcript;
   },
 });

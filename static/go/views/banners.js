@@ -1,8 +1,9 @@
 // The warning banners outside the conversation.
 
 import { findStrandedDraft } from "../draft.js";
-import { engine, on, state, store } from "../session.js";
+import { on, state, store } from "../session.js";
 import { byId, make, redraw } from "./dom.js";
+import { fetchOffers } from "./standing.js";
 import { button, reloadButton } from "./toast.js";
 
 const once = { restored: false, builtIn: false };
@@ -10,15 +11,15 @@ const once = { restored: false, builtIn: false };
 let stranded;
 
 export function watchForBanners() {
-  let asked = false;
   on("restored", () => (once.restored = true));
   on("stale", checkDrafts);
   on("drafts", checkDrafts);
   on("conversation", ({ deleted }) => deleted && checkDrafts());
+  let asked = false;
   on("stale", async () => {
     if (asked) return;
     asked = true;
-    once.builtIn = (await engine.call("GET", "models").catch(() => ({}))).built_in;
+    once.builtIn = (await fetchOffers().catch(() => ({}))).built_in;
     drawBanners();
   });
 }

@@ -1,4 +1,4 @@
-// Draws conversation titles and model names.
+// Draws conversation titles.
 
 /** @import { Heading } from "../types.js" */
 import { localDay } from "../../shared/dates.js";
@@ -6,9 +6,6 @@ import { icon, make, redraw } from "./dom.js";
 
 /** @param {{title: string}} heading */
 export const titleOf = (heading) => heading.title || gettext("New conversation");
-
-/** Without its provider, if it names one. Any other colon is the model's own, as in `qwen3:8b`. */
-export const modelName = (/** @type {string} */ model) => model.replace(/^(openai|anthropic|ollama|local):/, "");
 
 /** @type {(list: Element, headings: Heading[], openId?: string) => void} */
 export function drawHeadings(list, headings, openId) {
@@ -21,6 +18,7 @@ export function drawHeadings(list, headings, openId) {
         make("span", {}, titleOf(heading)),
         heading.unseen && make("i", { className: "unseen", role: "img", ariaLabel: gettext("Something new") }),
         heading.is_fork && make("small", {}, icon("fork"), " ", gettext("Fork")),
+        heading.temporary && make("small", {}, gettext("Temporary")),
         make("time", {}, localDay(heading.updated_at)),
       );
       return make("li", {}, link);

@@ -11,7 +11,6 @@ import { remediesFor } from "../outbox/item.js";
 import { engine } from "../session.js";
 import { icon, make, redraw, setText } from "./dom.js";
 import { FileView } from "./files.js";
-import { modelName } from "./headings.js";
 import { button, iconButton, toast } from "./toast.js";
 import { refusal, sentenceFor } from "./status-messages.js";
 
@@ -165,7 +164,7 @@ export class TurnView {
     const snooze = async () => (await import("../sheets/reminders.js")).openSnooze(turn);
     const byPippa = turn.initiator === "pippa";
     const answered = turn.status === "answered";
-    const caption = [localMoment(turn.written_at ?? turn.created_at), modelName(turn.model)];
+    const caption = [localMoment(turn.written_at ?? turn.created_at), turn.model_name ?? turn.model];
     return [
       ...turn.notices.map(aside),
       turn.error && aside(turn.error.message),

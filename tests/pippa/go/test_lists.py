@@ -89,14 +89,6 @@ def test_the_end_of_an_older_window_is_not_offered_regenerate(phone, engine, per
     expect(regenerate).to_have_count(1)
 
 
-def test_a_models_name_loses_only_its_provider(phone):
-    names = ["qwen3:8b", "ollama:qwen3:8b", "openai:gpt-4o", "vendor/model:free"]
-    shown = phone.page.evaluate(
-        "async (names) => names.map((await import('/static/go/views/headings.js')).modelName)", names
-    )
-    assert shown == ["qwen3:8b", "qwen3:8b", "gpt-4o", "vendor/model:free"]
-
-
 def test_a_question_shows_every_character_and_its_files_say_what_was_not_read(phone):
     typed = "What is 2*3*4? And __init__.py?\n  C:\\Users\\me\\_x &amp; <i>"
     prices = ("상품,가격\n" + "사과 한 상자,9300원\n" * 20).encode("cp949")
