@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from conversations import providers
@@ -60,6 +61,19 @@ def server_of(name: str) -> Address:
         if name == (server.connection or Connection.DEFAULT):
             return server
     raise NotFound("connection_not_found", _("There is no such connection."))
+
+
+def server_to_add(name: str, provider: str, url: str = "", key: str = "") -> Address:
+    """Check a connection that is not yet added, and return its address, so that it can be tested first."""
+    _check_name(name)
+    return _server(name, _located(provider, url, key))
+
+
+def server_after(name: str, **changes: Any) -> Address:
+    """Return the address and key that `change` would leave a connection with."""
+    if name == Connection.DEFAULT:
+        return server_of(name)
+    return _server(name, _relocated(_stored(Connection.objects.all(), name), changes))
 
 
 def add(
@@ -203,9 +217,27 @@ def _located(provider: str, url: str, key: str) -> dict[str, Any]:
     return {"provider": provider, "kind": preset.kind, "url": address.url, "key": address.key}
 
 
+def _server(name: str, fields: Mapping[str, Any]) -> Address:
+    return Address(fields["kind"], "", fields["url"], fields["key"], name)
+
+
+def _stored(among: QuerySet[Connection], name: str) -> Connection:
+    if stored := among.filter(name=name).first():
+        return stored
+    raise NotFound("connection_not_found", _("There is no such connection."))
+
+
 def _named_row(name: str, changes: Mapping[str, Any]) -> Connection:
-    if not (stored := Connection.objects.select_for_update().filter(name=name).first()):
-        raise NotFound("connection_not_found", _("There is no such connection."))
+    stored = _stored(Connection.objects.select_for_update(), name)
+    fields = _relocated(stored, changes)
+    if stored.key and fields["key"] != stored.key:
+        jobs.request("scrub", jobs.WHOLE_ENGINE)
+    for field, value in fields.items():
+        setattr(stored, field, value)
+    return stored
+
+
+def _relocated(stored: Connection, changes: Mapping[str, Any]) -> dict[str, Any]:
     provider = changes.get("provider", stored.provider)
     # Another provider is at its own address, unless one is given or it has none.
     has_moved = provider != stored.provider and provider in PROVIDERS and PROVIDERS[provider].url
@@ -213,11 +245,7 @@ def _named_row(name: str, changes: Mapping[str, Any]) -> Connection:
     # A saved key goes only where it went before. Otherwise a new address would be a way to read it.
     if "key" not in changes and (fields["kind"], fields["url"]) == (stored.kind, stored.url):
         fields["key"] = stored.key
-    if stored.key and fields["key"] != stored.key:
-        jobs.request("scrub", jobs.WHOLE_ENGINE)
-    for field, value in fields.items():
-        setattr(stored, field, value)
-    return stored
+    return fields
 
 
 def _default_row(changes: Mapping[str, Any]) -> Connection:
