@@ -144,7 +144,7 @@ def _page(request: HttpRequest, form: ModelForm, **finding: Any) -> HttpResponse
         "embeddings": EmbeddingsForm(),
         "summaries": SummariesForm(),
     }
-    return render(request, "settings/model.html", context | _status(form.current) | finding)
+    return render(request, "settings/model.html", context | _status(selection.default_model()) | finding)
 
 
 def _status(model: Address) -> dict[str, Any]:

@@ -58,6 +58,14 @@ class SecondaryForm(forms.Form):
         """The model in use, unless that is the default."""
         raise NotImplementedError
 
+    @property
+    def is_elsewhere(self) -> bool:
+        """Whether it is on a server other than the answering model's, which this form cannot show."""
+        model = self.current
+        return bool(
+            model and not selection.is_built_in(model) and model.connection != self.answering.connection
+        )
+
     def sources(self) -> dict[str, StrOrPromise]:
         raise NotImplementedError
 

@@ -19,6 +19,7 @@ urlpatterns = [
     path("settings/devices/<id:device_id>/rename", devices.rename, name="settings-device-rename"),
     path("settings/devices/<id:device_id>/revoke", devices.revoke, name="settings-device-revoke"),
     path("settings/model/", include("pippa.preferences.model_urls")),
+    path("settings/connections/", include("pippa.preferences.connections_pages")),
     path("settings/tools/", tools.page, name="settings-tools"),
     path("settings/tools/mcp/", include("pippa.preferences.mcp")),
     path("settings/tools/web", tools.save_web, name="settings-web"),
