@@ -153,7 +153,11 @@ class Move(APIView):
         request=MoveSerializer,
         responses={204: None},
         extensions=refusals(
-            "conversation_not_found", "conversation_deleted", "project_not_found", "project_deleted"
+            "conversation_not_found",
+            "conversation_deleted",
+            "temporary_conversation",
+            "project_not_found",
+            "project_deleted",
         ),
     )
     def post(self, request: Request) -> Response:

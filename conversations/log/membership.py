@@ -9,7 +9,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from conversations.log import privacy, signals
+from conversations.log import privacy, signals, temporary
 from conversations.log.writing import Write
 from conversations.models import Conversation, Project
 from pippa.accounts.models import Account
@@ -50,6 +50,7 @@ def move(write: Write, conversations: QuerySet[Conversation], project: Project |
     if not moved:
         return
     for conversation in moved:
+        temporary.refuse(conversation)
         _follow(write, conversation, conversation.project, project)
     changed = Conversation.objects.filter(pk__in=[each.pk for each in moved])
     changed.update(project=project, revision=write.revision)

@@ -122,6 +122,12 @@ def test_a_removed_file_is_erased_unless_a_message_has_it(desk, account):
     assert desk.api.get(f"/api/attachments/{b}").status_code == 200
 
 
+@pytest.mark.any_database
+def test_a_temporary_conversation_cannot_move_in(desk):
+    path = f"/api/conversations/{desk.start(temporary=True).public_id}"
+    assert code(desk.api.patch(path, {"project_id": desk.project()})) == (409, "temporary_conversation")
+
+
 def test_a_message_for_a_project_that_has_gone_still_arrives_and_stays_apart(desk):
     project = desk.project(kept_apart=True)
     desk.call("delete", f"projects/{project}")
