@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
-from django.db.models import Q, QuerySet, prefetch_related_objects
+from django.db.models import OuterRef, Q, QuerySet, Subquery, prefetch_related_objects
 from django.utils.translation import gettext as _
 
 from conversations.models import Attachment, Conversation, Project, Reply, Step, Turn
@@ -59,6 +59,14 @@ def projects(account: Account) -> list[Project]:
     """Return the account's projects, by name."""
     found = account.projects.filter(deleted=False).select_related("file_log").order_by("pk")
     return sorted(found, key=lambda each: each.name.casefold())
+
+
+def latest_projects(account: Account, count: int) -> list[Project]:
+    """Return the projects that were last made or talked in, by name."""
+    members = Conversation.objects.filter(project=OuterRef("pk")).order_by("-updated_at")
+    used_at = Subquery(members.values("updated_at")[:1])
+    latest = account.projects.filter(deleted=False).defer("instructions").order_by(used_at.desc())[:count]
+    return sorted(latest, key=lambda each: each.name.casefold())
 
 
 def family(of: Conversation) -> ConversationQuerySet:

@@ -1,4 +1,4 @@
-"""The template filter that says what was left out of an attachment."""
+"""The template filters that say what was left out of an attachment."""
 
 from django import template
 
@@ -6,3 +6,4 @@ from conversations.attachments import extract_job
 
 register = template.Library()
 register.filter("notice", extract_job.notice)
+register.filter("problem", extract_job.explain)

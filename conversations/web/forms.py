@@ -39,6 +39,7 @@ class StartsForm(forms.Form):
 
     model = forms.CharField(required=False, max_length=200)
     temporary = forms.BooleanField(required=False)
+    project_id = forms.UUIDField(required=False)
 
 
 class OpeningForm(forms.Form):

@@ -11,6 +11,7 @@ from django.http import QueryDict
 from conversations import reading
 from conversations.llm import selection
 from conversations.llm.config import effective_config
+from conversations.log import membership
 from conversations.models import Conversation, PartKind, Turn
 from conversations.providers import Address
 from conversations.streams.followers import current_revision
@@ -31,10 +32,17 @@ class Heading:
         return cls(reading.conversation(account, conversation_id), revision)
 
     @classmethod
-    def of_new(cls, account: Account, model: str = "", temporary: bool = False) -> "Heading":
+    def of_new(
+        cls, account: Account, model: str = "", temporary: bool = False, project_id: UUID | None = None
+    ) -> "Heading":
         """Build the heading of a new conversation, which is not stored until its first message."""
         chosen = {"model": model, "temporary": temporary}
-        return cls(Conversation(account=account, **chosen), current_revision(account), chosen)
+        fields = membership.starting_fields(account, project_id, chosen) if project_id else chosen
+        return cls(
+            Conversation(account=account, **fields),
+            current_revision(account),
+            chosen | {"project_id": project_id},
+        )
 
     @property
     def starts(self) -> QueryDict:

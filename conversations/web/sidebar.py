@@ -11,11 +11,12 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from conversations import reading
-from conversations.models import Conversation
+from conversations.models import Conversation, Project
 from pippa.accounts.models import Account
 
 PAGE_ROWS = 40
 MOST_ROWS = 200
+PROJECT_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Listing:
     next_query: str
     under: str
     """The heading that the page before ended under. Empty on the first page."""
+    projects: list[Project]
 
     @property
     def stamp(self) -> str:
@@ -33,7 +35,10 @@ class Listing:
             (heading, [(each.pk, each.title, each.unseen, each.private, each.temporary) for each in group])
             for heading, group in self.groups.items()
         ]
-        return blake2b(repr((rows, self.archived, bool(self.next_query))).encode(), digest_size=8).hexdigest()
+        projects = [(each.pk, each.name) for each in self.projects]
+        return blake2b(
+            repr((rows, projects, self.archived, bool(self.next_query))).encode(), digest_size=8
+        ).hexdigest()
 
 
 def listing(
@@ -48,7 +53,9 @@ def listing(
             groups.setdefault(_period(conversation.updated_at), []).append(conversation)
     last = next(reversed(groups), under)
     following = urlencode({"archived": archived, "cursor": page.next, "under": last}) if page.next else ""
-    return Listing(groups, archived, following, under)
+    return Listing(
+        groups, archived, following, under, [] if cursor else reading.latest_projects(account, PROJECT_ROWS)
+    )
 
 
 def _period(moment: datetime) -> str:

@@ -1,7 +1,7 @@
 from django.urls import path
 
 import pippa.base.api.parsing  # noqa: F401  Registers the `id` converter.
-from conversations.web import actions, browsing, memory, pages, recall, reminders, steps
+from conversations.web import actions, browsing, memory, pages, projects, recall, reminders, steps
 
 urlpatterns = [
     path("search/", recall.search_page, name="search"),
@@ -19,6 +19,17 @@ urlpatterns = [
     path("t/<id:request_id>/snooze", reminders.snooze, name="turn-snooze"),
     path("files/", browsing.files_page, name="files"),
     path("conversations/", browsing.selection_page, name="selection"),
+    path("projects/", projects.listing, name="projects"),
+    path("projects/add", projects.add, name="project-add"),
+    path("projects/<id:project_id>", projects.page, name="project"),
+    path("projects/<id:project_id>/edit", projects.edit, name="project-edit"),
+    path("projects/<id:project_id>/model", projects.model, name="project-model"),
+    path("projects/<id:project_id>/read-rest", projects.read_rest, name="project-read-rest"),
+    path(
+        "projects/<id:project_id>/<id:attachment_id>/remove", projects.remove_file, name="project-remove-file"
+    ),
+    path("projects/<id:project_id>/delete", projects.delete, name="project-delete"),
+    path("c/<id:conversation_id>/move", projects.move, name="conversation-move"),
     path("", pages.home, name="home"),
     path("c/<id:conversation_id>", pages.conversation, name="conversation"),
     path("c/<id:conversation_id>/stretch", pages.stretch),

@@ -6,6 +6,8 @@ from uuid import UUID
 
 import typer
 
+from outbox.terminal import project_commands
+
 commands = typer.Typer()
 outbox = typer.Typer(help="The messages that this terminal has not yet delivered.", no_args_is_help=True)
 commands.add_typer(outbox, name="outbox")
@@ -13,6 +15,7 @@ facts = typer.Typer(help="What Pippa knows about you. Needs the engine.", no_arg
 commands.add_typer(facts, name="facts")
 consent = typer.Typer(help="What Pippa is asking to do. Needs the engine.", no_args_is_help=True)
 commands.add_typer(consent, name="consent")
+commands.add_typer(project_commands.commands, name="projects")
 
 Text = Annotated[str | None, typer.Argument(help="The message. Without it, standard input is read.")]
 ConversationId = Annotated[UUID, typer.Argument(help="The conversation's id.")]
@@ -53,13 +56,16 @@ def ask(
     temporary: Annotated[
         bool, typer.Option("--temporary", help="Start one that is erased a day after its last turn.")
     ] = False,
+    project: Annotated[str, typer.Option(metavar="NAME", help="Start it in this project.")] = "",
 ) -> None:
     """Ask Pippa. The message is kept on this machine until she has it."""
-    from outbox.terminal import asking
+    from outbox.terminal import asking, projects
 
     if conversation and (model or temporary):
         raise typer.BadParameter("--model and --temporary start a new conversation. See `pippa model`.")
-    starts = {"model": model, "temporary": temporary}
+    if project and (conversation or temporary):
+        raise typer.BadParameter("--project starts a new, lasting conversation. See `pippa projects move`.")
+    starts = {"model": model, "temporary": temporary, "project_id": project and projects.id_of(project)}
     asking.ask(
         text, conversation, attach or [], request_id, wait=not no_wait, search_web=search_web, starts=starts
     )

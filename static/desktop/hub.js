@@ -42,7 +42,7 @@ class Stream {
   }
 }
 
-const changes = new Stream(() => "/api/events", ["ready", "conversation", "turn", "reload"], tell);
+const changes = new Stream(() => "/api/events", ["ready", "conversation", "project", "turn", "reload"], tell);
 const answers = new Stream(answersAddress, ["activity", "delta", "step", "restart", "done"], (name, data) => {
   for (const [port, turns] of tabs) {
     if (turns.has(data.turn)) port.postMessage({ name, data });

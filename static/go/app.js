@@ -7,6 +7,7 @@ import { Conversation } from "./conversation.js";
 import { drainNow, send, startDraining } from "./drain-scheduler.js";
 import { stayLive } from "./live.js";
 import { shares } from "./offline-cache.js";
+import { loadProjects } from "./project-list.js";
 import { stayNotified } from "./push.js";
 import { UUID } from "./outbox/item.js";
 import { announce, begin, engine, offlineCache, on, state } from "./session.js";
@@ -28,7 +29,7 @@ let routing = Promise.resolve();
 /** @param {Pairing} pairing */
 export async function startApp(pairing) {
   begin(pairing);
-  await Promise.all([startDraining(), loadHeadings(), watchStanding()]);
+  await Promise.all([startDraining(), loadHeadings(), loadProjects(), watchStanding()]);
   transcript = new Transcript();
   composer = new Composer();
   connectButtons();

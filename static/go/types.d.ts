@@ -22,6 +22,9 @@ export interface Heading {
   starred?: boolean;
   archived?: boolean;
   kept_apart?: boolean;
+  project_id?: string | null;
+  /** Only its project keeps it apart. */
+  apart_by_project?: boolean;
   private?: boolean;
   temporary?: boolean;
   deleted?: boolean;
@@ -199,6 +202,20 @@ export interface Hit {
   snippet_html: string;
 }
 
+export interface Project {
+  id: string;
+  name: string;
+  model: string;
+  private: boolean;
+  kept_apart: boolean;
+}
+
+export interface WholeProject extends Project {
+  instructions: string;
+  replaces_persona: boolean;
+  attachments: Attachment[];
+}
+
 export interface Part {
   kind: string;
   first_seq: number;
@@ -208,6 +225,8 @@ export interface Part {
   conversation_id: string;
   title: string;
   elsewhere: boolean;
+  project_id?: string | null;
+  files?: { name: string; page: number | null }[];
   created_at: string | null;
 }
 

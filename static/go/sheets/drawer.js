@@ -7,13 +7,18 @@ import { fill, icon, make } from "../views/dom.js";
 import { drawHeadings } from "../views/headings.js";
 import { button, iconButton } from "../views/toast.js";
 import { searchInto } from "./search.js";
-import { Sheet, notice, searchBox } from "./sheet.js";
+import { Sheet, notice, rows, searchBox } from "./sheet.js";
 
 const MOST_LISTED = 4 * LIST_SIZE;
 
 /** @param {string} openId */
 export function openDrawer(openId) {
   const listing = new Listing(openId);
+  const toProjects = async () => {
+    (await import("./projects.js")).openProjects();
+    sheet.close();
+  };
+  listing.element.prepend(rows([{ icon: "folder", label: gettext("Projects"), act: toProjects }]));
   const found = make("div", { hidden: true });
   const sheet = new Sheet(gettext("Conversations"), [listing.element, found], { tall: true });
   const box = searchBox(gettext("Search"));

@@ -3,6 +3,7 @@
 /** @import { Heading, Offers, Starts } from "../types.js" */
 import { holdsEvery } from "../../shared/words.js";
 import { failedWith } from "../outbox/engine.js";
+import { projectOf } from "../project-list.js";
 import { announce, engine } from "../session.js";
 import { icon, make, redraw } from "../views/dom.js";
 import { fetchOffers, newHash, offers } from "../views/standing.js";
@@ -10,7 +11,9 @@ import { Sheet, ask, rows, searchBox } from "./sheet.js";
 
 /** @param {Starts} starts */
 export function chooseForNew(starts) {
-  pick(starts.model, (model) => location.replace(newHash({ ...starts, model })));
+  // In a project with a model, the default has to be named.
+  const own = projectOf(starts)?.model;
+  pick(starts.model || own, (model) => location.replace(newHash({ ...starts, model: model || (own ? offers.models[0].id : "") })));
 }
 
 /** @param {Heading} heading */
@@ -36,7 +39,7 @@ export function changeModel({ id, model: current }) {
  * @param {string | undefined} current
  * @param {(model: string) => unknown} choose Given an empty id for the default.
  */
-function pick(current, choose) {
+export function pick(current, choose) {
   const box = searchBox(gettext("Search models"));
   const list = make("div", "models");
   const status = make("p", { className: "aside", role: "status" });

@@ -3,11 +3,13 @@
 /** @import { Heading } from "../types.js" */
 import { localMoment } from "../../shared/dates.js";
 import { rowOf } from "../conversation-list.js";
+import { projectOf, projects } from "../project-list.js";
 import { announce, engine } from "../session.js";
 import { make } from "../views/dom.js";
 import { titleOf } from "../views/headings.js";
 import { modelName } from "../views/standing.js";
 import { changeModel } from "./models.js";
+import { moveToProject } from "./projects.js";
 import { setReminder } from "./reminder-form.js";
 import { remindersThatGo } from "./reminders.js";
 import { ask, menu } from "./sheet.js";
@@ -28,7 +30,8 @@ export function openOptions(heading) {
       detail: model ? modelName(model) : gettext("Default"),
       act: () => changeModel(heading),
     },
-    !temporary && {
+    !temporary && projects.length > 0 && { icon: "folder", label: gettext("Move to a project"), detail: projectOf(heading)?.name, act: () => moveToProject(heading) },
+    !temporary && !heading.apart_by_project && {
       icon: "eye",
       label: kept_apart ? gettext("Stop keeping apart") : gettext("Keep apart from memory"),
       note: kept_apart ? gettext("It gives and gets neither recall nor facts.") : gettext("It will give and get neither recall nor facts."),

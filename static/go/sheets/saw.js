@@ -13,6 +13,7 @@ const EXCERPT_CHARACTERS = 240;
 /** In the order of painting, so that single turns lie on top of the ranges that hold them. */
 const KINDS = /** @type {Record<string, string>} */ ({
   facts: gettext("Facts about you"),
+  project: gettext("The project’s files"),
   summary: gettext("Summarised"),
   digest: gettext("Stood in for by excerpts"),
   said: gettext("Your own words, without the answers"),
@@ -28,6 +29,7 @@ const YIELDED = /** @type {Record<string, string>} */ ({
   tail: gettext("There was room for fewer of the latest turns than usual."),
   tools: gettext("There was no room to offer every tool."),
   pins: gettext("There was no room for the oldest pins."),
+  project: gettext("There was room for only the first part of the project’s instructions."),
   instructions: gettext("There was room for only the first part of your standing instructions."),
 });
 
@@ -95,9 +97,10 @@ function bar(parts, turnCount) {
 /** @param {Part[]} parts All of one kind. */
 function list(parts) {
   if (parts[0].kind !== "recalled" && parts[0].kind !== "pinned") {
-    return make("div", {}, ...parts.map((part) => folded(isOfTurns(part) ? range(part) : gettext("Show"), part)));
+    return make("div", {}, ...parts.map((part) => folded(isOfTurns(part) ? range(part) : filesOf(part) || gettext("Show"), part)));
   }
   const quoted = parts.map((part) => {
+    if (part.project_id) return make("li", {}, folded(filesOf(part) || part.title, part));
     const title = part.elsewhere ? `${titleOf(part)} · ${range(part)}` : range(part);
     const letters = [...textOf(part)];
     const opening = letters.slice(0, EXCERPT_CHARACTERS).join("") + (letters.length > EXCERPT_CHARACTERS ? "…" : "");
@@ -105,6 +108,10 @@ function list(parts) {
   });
   return make("ul", "rows", ...quoted);
 }
+
+/** @param {Part} part */
+const filesOf = ({ files = [] }) =>
+  files.map((file) => (file.page ? interpolate(gettext("%(name)s, page %(page)s"), { name: file.name, page: file.page }, true) : file.name)).join(" · ");
 
 /** @type {(name: string, part: {text: string | null}) => Element} */
 const folded = (name, part) => make("details", {}, make("summary", {}, name), make("p", {}, textOf(part)));
