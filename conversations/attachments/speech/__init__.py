@@ -1,0 +1,1 @@
+"""Turn recordings into words. See docs/voice.md."""
