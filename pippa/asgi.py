@@ -32,6 +32,7 @@ application = BodyLimit(
         ),
         Limit("/admin/accounts/", limits.ACCOUNT_FORM_BYTES, "This form takes 64 KB at most."),
         Limit("/api/attachments/", limits.ATTACHMENT_BYTES, "An attachment can be 50 MB at most."),
+        Limit("/api/dictation", limits.ATTACHMENT_BYTES, "A dictation can be 50 MB at most."),
         Limit("/settings/import", limits.ARCHIVE_BYTES, "An export can be 4 GB at most.", at_once=4),
         Limit("/", settings.DATA_UPLOAD_MAX_MEMORY_SIZE, "A message can hold 1 MB of text at most."),
     ),

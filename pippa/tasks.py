@@ -14,6 +14,7 @@ from conversations.answering import titles
 from conversations.archive import uploads
 from conversations.archive.models import Upload
 from conversations.attachments import extract_job
+from conversations.attachments.speech import job as speech_job
 from conversations.facts import learning
 from conversations.log import erasing, forking, scrubbing
 from conversations.memory import compaction, document_job, project_job
@@ -37,6 +38,7 @@ JOB_KINDS = {
     "purge": jobs.Kind(erasing.purge, Conversation),
     "fork": jobs.Kind(forking.fill, Conversation),
     "read": jobs.Kind(extract_job.read_attachment, Attachment, concurrency=2),
+    "transcribe": jobs.Kind(speech_job.transcribe_next, Attachment, concurrency=2),
     "document": jobs.Kind(document_job.summarise_next, Attachment, concurrency=2),
     "project": jobs.Kind(project_job.prepare, Project),
     "import": jobs.Kind(uploads.work, Upload),

@@ -45,11 +45,16 @@ class ConversationAdmin(LogAdmin):
 class TurnAdmin(LogAdmin):
     account_path = "account"
     search_help_text = SEARCH_HELP
-    text_fields = ("text",)
+    text_fields = ("text", "recordings")
     list_display = ("request_id", "account", "seq", "status", "attempt", "surface", "created_at")
     list_filter = ("status", "surface", "account")
     list_select_related = ("account",)
     fields = (*list_display, "conversation", "reply", "written_at", "pinned", "initiator", "reminder")
+
+    @admin.display(description=_("recordings"))
+    def recordings(self, turn: Turn) -> str:
+        found = (each for each in turn.attachments if each.is_recording)
+        return "\n\n".join(f"{each.name}: {each.transcript or each.problem}" for each in found)
 
     def matching_id(self, public_id: UUID) -> Q:
         return Q(pk__in=turns_with_id(public_id))

@@ -3,6 +3,7 @@
 import logging
 from contextlib import suppress
 
+from conversations.answering import recordings
 from conversations.answering.reply_writer import ReplyWriter
 from conversations.answering.turn import answer
 from conversations.llm.privacy import NoPrivateModel
@@ -36,7 +37,10 @@ def answer_pending(conversation_id: int) -> int:
 
 def _answer_or_fail(writer: ReplyWriter) -> None:
     try:
-        answer(writer)
+        if failure := recordings.failure(writer.reply.turn):
+            attempts.fail(writer.reply, *failure)
+        else:
+            answer(writer)
     except Stopping:
         attempts.requeue(writer.reply)
     except NoPrivateModel as refusal:

@@ -3,12 +3,14 @@
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
+from conversations.attachments.speech import wording as speech_wording
 from conversations.llm.privacy import NoPrivateModel
 from conversations.providers import Problem
 
 _ACTIVITIES = {
     "received": _("I have your message."),
     "earlier_turn": _("I'll get to this right after the one before."),
+    "listening": _("I'm listening to the recording."),
     "thinking": _("I'm thinking about that."),
     "remembering": _("I'm looking back over what we've said."),
     "reasoning": _("I'm working this through."),
@@ -57,6 +59,7 @@ _FAILURES: dict[str, StrOrPromise] = {
         "This conversation is private, and its model is gone or isn't private any more, so I sent nothing. "
         "Choose a model for it, then try again."
     ),
+    **speech_wording.FAILURES,
     "empty_answer": _("The model finished without saying anything. Try again."),
     "no_room_to_answer": _("The model used all its room thinking. Try again, or raise PIPPA_REPLY_TOKENS."),
     "worker_lost": _("I was interrupted every time I tried to answer this. The engine's log may say why."),
@@ -65,6 +68,7 @@ _FAILURES: dict[str, StrOrPromise] = {
 
 # Only an owner can change settings or read the engine's log, so a member is never told to.
 _FAILURES_FOR_MEMBERS: dict[str, StrOrPromise] = {
+    **speech_wording.FAILURES_FOR_MEMBERS,
     Problem.UNREACHABLE: _("I couldn't reach the model. Try again, and tell the owner if it goes on."),
     Problem.STALLED: _("The model went quiet. Try again in a little while."),
     Problem.TOO_LONG: _("The model refused even my shortest prompt. Please tell the owner."),

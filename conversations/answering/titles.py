@@ -21,7 +21,8 @@ def write_title(conversation_id: int) -> bool:
     if untitled is None:
         return False
     watch = ErasureWatch(untitled.account_id)
-    turn = untitled.turns.exclude(status=Turn.Status.ERASED).order_by("seq").first()
+    worded = untitled.turns.exclude(text="", enclosures__attachment__voice_note=True)
+    turn = worded.exclude(status=Turn.Status.ERASED).order_by("seq").first()
     if turn is None:
         return False
     if turn.by_pippa:

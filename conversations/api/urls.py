@@ -15,6 +15,7 @@ from conversations.api import (
     search,
     seen,
     selection,
+    speech,
     steps,
     turns,
 )
@@ -55,6 +56,8 @@ urlpatterns = [
     path("attachments", files.Files.as_view()),
     path("attachments/<id:attachment_id>", attachments.OneAttachment.as_view(), name="attachment"),
     path("attachments/<id:attachment_id>/picture", attachments.Picture.as_view(), name="attachment-picture"),
+    path("speech", speech.Speech.as_view()),
+    path("dictation", speech.Dictation.as_view()),
     path("facts", facts.Facts.as_view()),
     path("facts/history", facts.History.as_view()),
     path("facts/<id:fact_id>", facts.OneFact.as_view()),

@@ -171,7 +171,7 @@ def _turn(conversation: Conversation, turn: Turn) -> dict[str, Any]:
         "conversation_id": conversation.public_id,
         "request_id": turn.request_id,
         "seq": turn.seq,
-        "text": turn.text,
+        "text": turn.typed,
         "answer": shown.text if shown else "",
         **_without_empty(
             {
@@ -200,6 +200,8 @@ def _step(step: Step) -> dict[str, Any]:
 
 def _attachment(attachment: Attachment) -> dict[str, Any]:
     described = {name: getattr(attachment, name) for name in ("name", "content_type", "size", "sha256")}
+    if attachment.is_recording:
+        described |= {name: getattr(attachment, name) for name in ("voice_note", "duration", "transcript")}
     return {"id": attachment.public_id, **described, "path": _path(attachment)}
 
 

@@ -8,6 +8,7 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from conversations.attachments.readers import Notes, Problem, UnreadRest
+from conversations.attachments.speech import wording as speech_wording
 
 MOST_PAGE_RANGES = 20
 
@@ -38,20 +39,20 @@ _PARTS = {
 
 
 def explain(problem: str) -> str:
-    return str(_EXPLANATIONS[Problem(problem)])
+    return str(speech_wording.EXPLANATIONS.get(problem) or _EXPLANATIONS[Problem(problem)])
 
 
 def notice(notes: Notes) -> str:
     """Say in the reader's language what was left out or guessed, or return "" if nothing was."""
     offer = [_offer(rest)] if (rest := notes.get("unread_rest")) else []
-    return " ".join([*_sentences(notes), *offer])
+    return " ".join([*_sentences(notes), *speech_wording.notices(notes), *offer])
 
 
 def for_model(problem: str, notes: Notes) -> str:
     """Say the same in English, whoever's request builds the prompt."""
     cut = ["Only its first part was read."] if problem == Problem.PARTLY_READ else []
     with translation.override(None):
-        return " ".join([*cut, *_sentences(notes)])
+        return " ".join([*cut, *_sentences(notes), *speech_wording.notices(notes)])
 
 
 def _offer(rest: UnreadRest) -> str:

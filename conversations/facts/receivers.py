@@ -18,6 +18,19 @@ GATHERING_SECONDS = 5
 
 @receiver(signals.turn_submitted)
 def queue_for_reading(write: Write, turn: Turn, **_signal: Any) -> None:
+    if not turn.has_recordings:
+        _queue(write, turn)
+
+
+@receiver(signals.turn_transcribed)
+def queue_with_transcript(write: Write, turn: Turn, **_signal: Any) -> None:
+    if turn.text != turn.typed:
+        # After an outage, what was typed may have been read without what was spoken.
+        turn.account.fact_readings.filter(copy_key=turn.copy_key).delete()
+    _queue(write, turn)
+
+
+def _queue(write: Write, turn: Turn) -> None:
     if turn.account.learn_facts and not turn.conversation.kept_apart and turn.text.strip():
         noting.note_requests(write, turn)
         backlog.add(turn.account_id, [turn.copy_key], delay=GATHERING_SECONDS)

@@ -19,6 +19,8 @@ T = TypeVar("T", covariant=True)
 Role = ModelSettings.Role
 
 LOCAL_EMBEDDINGS = Address("local", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
+# The smallest Whisper that is of use in Korean.
+LOCAL_SPEECH = Address("local", "openai/whisper-small")
 
 
 class Source(StrEnum):
@@ -44,10 +46,16 @@ class ModelEnvironment:
     embedding_model: str
     embeddings_off: bool
     """Unlike an unset variable, `off` overrides the Settings page."""
+    speech_model: str = ""
+    speech_off: bool = False
 
     @property
     def secondary_models(self) -> dict[str, str]:
-        return {"PIPPA_SUMMARY_MODEL": self.summary_model, "PIPPA_EMBEDDINGS": self.embedding_model}
+        return {
+            "PIPPA_SUMMARY_MODEL": self.summary_model,
+            "PIPPA_EMBEDDINGS": self.embedding_model,
+            "PIPPA_SPEECH_MODEL": self.speech_model,
+        }
 
 
 @dataclass(frozen=True)
@@ -94,11 +102,20 @@ class ModelConfig:
     @property
     def embedding_model(self) -> Setting[Address | None]:
         """The embedding model, if any. It is a ValueError for PIPPA_EMBEDDINGS to have no address."""
-        spec = self.environment.embedding_model
-        if self.environment.embeddings_off:
+        return self._optional(
+            Role.EMBEDDINGS, self.environment.embedding_model, self.environment.embeddings_off
+        )
+
+    @property
+    def speech_model(self) -> Setting[Address | None]:
+        """The speech model, if any. It is a ValueError for PIPPA_SPEECH_MODEL to have no address."""
+        return self._optional(Role.SPEECH, self.environment.speech_model, self.environment.speech_off)
+
+    def _optional(self, role: Role, spec: str, is_off: bool) -> Setting[Address | None]:
+        if is_off:
             return Setting(None, Source.ENVIRONMENT)
         if not spec:
-            address = self._chosen(Role.EMBEDDINGS)
+            address = self._chosen(role)
             return Setting(address, Source.SETTINGS_PAGE if address else Source.DEFAULT)
         if address := self._locate(spec):
             return Setting(address, Source.ENVIRONMENT)
@@ -153,6 +170,7 @@ class ModelConfig:
             Role.ANSWERS: ("PIPPA_MODEL", given.model),
             Role.SUMMARIES: ("PIPPA_SUMMARY_MODEL", given.summary_model),
             Role.EMBEDDINGS: ("PIPPA_EMBEDDINGS", given.embedding_model or given.embeddings_off),
+            Role.SPEECH: ("PIPPA_SPEECH_MODEL", given.speech_model or given.speech_off),
         }[role]
         return name if value else ""
 
@@ -198,7 +216,7 @@ class ModelConfig:
 
 def effective_config() -> ModelConfig:
     """Return the model configuration. Do not keep it: the owner can change the model at any time."""
-    embeddings = settings.PIPPA_EMBEDDINGS
+    embeddings, speech = settings.PIPPA_EMBEDDINGS, settings.PIPPA_SPEECH_MODEL
     environment = ModelEnvironment(
         model=settings.PIPPA_MODEL,
         url=settings.PIPPA_MODEL_URL,
@@ -206,6 +224,8 @@ def effective_config() -> ModelConfig:
         summary_model=settings.PIPPA_SUMMARY_MODEL,
         embedding_model={"off": "", "on": str(LOCAL_EMBEDDINGS)}.get(embeddings.lower(), embeddings),
         embeddings_off=embeddings.lower() == "off",
+        speech_model={"off": "", "on": str(LOCAL_SPEECH)}.get(speech.lower(), speech),
+        speech_off=speech.lower() == "off",
     )
     return ModelConfig(
         environment,

@@ -9,7 +9,7 @@ from typing import Self
 from conversations import providers
 from conversations.llm import privacy, tokens, usage
 from conversations.llm.privacy import Origin
-from conversations.providers import Address, End, Piece, Reasoning, Request, Text, ToolCall
+from conversations.providers import Address, End, Piece, Reasoning, Request, Sound, Text, ToolCall, Transcript
 from pippa.base.database import release_connection
 
 MOST_CREDIBLE_COUNT = 10**9
@@ -76,6 +76,15 @@ def embed(
         estimated = sum(map(tokens.estimate, texts))
         usage.record(origin.account_id, address, prompt=estimated, estimated=estimated)
     return vectors
+
+
+def transcribe(address: Address, sound: Sound, timeout: float, *, origin: Origin | None) -> Transcript:
+    _check(address, origin)
+    transcript = providers.transcribe(address, sound, timeout)
+    if origin:
+        estimated = tokens.estimate(transcript.text)
+        usage.record(origin.account_id, address, prompt=0, reply=estimated, estimated=estimated)
+    return transcript
 
 
 def _check(address: Address, origin: Origin | None) -> None:

@@ -57,7 +57,7 @@ def store_attachment(
             },
         )
         if created:
-            jobs.request("read", attachment.pk)
+            jobs.request("transcribe" if attachment.is_recording else "read", attachment.pk)
             return attachment, True
         attachment.uploaded_at = timezone.now()
         attachment.save(update_fields=["uploaded_at"])
@@ -108,11 +108,16 @@ def record_reading(
         for turn in Turn.objects.filter(enclosures__attachment=attachment).distinct():
             write.change(turn)
             signals.send_turns_changed([turn])
-        for file in attachment.project_files.select_related("project__file_log"):
-            file.tokens = tokens.estimate(text)
-            file.save(update_fields=["tokens"])
-            write.change(file.project.file_log)
-            jobs.request("project", file.project_id)
+        update_project_files(write, attachment, text)
+
+
+def update_project_files(write: Write, attachment: Attachment, text: str) -> None:
+    """Tell the projects that hold this file that it has been read."""
+    for file in attachment.project_files.select_related("project__file_log"):
+        file.tokens = tokens.estimate(text)
+        file.save(update_fields=["tokens"])
+        write.change(file.project.file_log)
+        jobs.request("project", file.project_id)
 
 
 def record_notes(write: Write, attachment: Attachment) -> list[Turn]:

@@ -32,14 +32,15 @@ def claim(conversation_id: int) -> Reply | None:
     unfinished = (
         Turn.objects.filter(conversation_id=conversation_id, status__in=Turn.UNFINISHED)
         .exclude(pause=Turn.Pause.ASKING)
+        .with_awaits_transcript()
         .order_by("status", "pause", "seq")
     )
-    first = unfinished.values_list("status", "pause", "account_id").first()
-    if first is None or first[:2] == _WITH_WORKER:
+    first = unfinished.values_list("status", "pause", "account_id", "awaits_transcript").first()
+    if first is None or first[:2] == _WITH_WORKER or first[3]:
         return None
     with writing(first[2]) as write:
         turn = unfinished.select_related("conversation__account").first()
-        if turn is None or (turn.status, turn.pause) == _WITH_WORKER:
+        if turn is None or (turn.status, turn.pause) == _WITH_WORKER or turn.awaits_transcript:
             return None
         if turn.conversation.state != Conversation.State.OPEN:
             return None

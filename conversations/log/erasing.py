@@ -36,7 +36,11 @@ def _erase_with_copies(write: Write, turn: Turn) -> None:
         _clear_errors_after(copy)
         dispatch.notify_answer(copy.conversation_id)
     for version in {each.turn for each in shared}.difference(copies):
-        _update_after_file_removal(write, version)
+        if any(each.turn == version and each.attachment.voice_note for each in shared):
+            # The note's words are its words too.
+            _erase_with_copies(write, version)
+        else:
+            _update_after_file_removal(write, version)
 
 
 def _shared_files(turn: Turn, copies: Sequence[Turn]) -> list[Enclosure]:

@@ -35,6 +35,11 @@ def picture_path(key: uuid.UUID) -> Path:
     return path(key).with_suffix(".jpg")
 
 
+def samples_path(key: uuid.UUID) -> Path:
+    """Return where a recording's decoded sound is, while it is being transcribed."""
+    return path(key).with_suffix(".pcm")
+
+
 def receive(chunks: Iterable[bytes]) -> Received:
     """Write a new file and sync it. Nothing refers to it yet, so a crash leaves only an orphan."""
     key, digest, size = uuid.uuid4(), hashlib.sha256(), 0
@@ -59,6 +64,7 @@ def receive(chunks: Iterable[bytes]) -> Received:
 
 def remove(key: uuid.UUID) -> None:
     picture_path(key).unlink(missing_ok=True)
+    samples_path(key).unlink(missing_ok=True)
     path(key).unlink(missing_ok=True)
 
 

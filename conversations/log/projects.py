@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from conversations import limits, reading
 from conversations.llm import tokens
-from conversations.log import erasing, membership, privacy, signals
+from conversations.log import erasing, membership, privacy, recordings, signals
 from conversations.log.attachments import uploaded
 from conversations.log.conversations import check_model, create_conversation
 from conversations.log.writing import BATCH_TURNS, Write, writing
@@ -140,6 +140,8 @@ def _add_files(write: Write, project: Project, public_ids: Sequence[UUID]) -> No
             revision=write.revision,
         )
         Enclosure.objects.create(turn=turn, attachment=attachment, position=0)
+        if attachment.reading == Attachment.Reading.WAITING:
+            recordings.claim(write, turn, [attachment])
         text = Attachment.objects.values_list("text", flat=True).get(pk=attachment.pk)
         project.files.create(attachment=attachment, turn=turn, tokens=tokens.estimate(text))
         signals.send_turns_changed([turn])

@@ -12,6 +12,9 @@ turns_changed = Signal()
 turn_submitted = Signal()
 """Sent inside a write with `write` and `turn`, a message that a person has just sent."""
 
+turn_transcribed = Signal()
+"""Sent inside a write with `write` and `turn`, once none of its recordings is waiting to be transcribed."""
+
 reminder_fired = Signal()
 """Sent inside a write with `write` and `turn`: answered for a `say` reminder, and pending for an `ask`."""
 

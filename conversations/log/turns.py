@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from conversations import limits, reading
-from conversations.log import attempts, consent, privacy, signals, unfinished_steps, versions
+from conversations.log import attempts, consent, privacy, recordings, signals, unfinished_steps, versions
 from conversations.log.attachments import uploaded
 from conversations.log.writing import writing
 from conversations.models import Conversation, Enclosure, Reply, Turn
@@ -53,6 +53,7 @@ def submit_turn(
             Enclosure(turn=turn, attachment=attachment, position=position)
             for position, attachment in enumerate(enclosed)
         )
+        recordings.claim(write, turn, enclosed)
         versions.note_new_turn(write, conversation, turn)
         consent.decline_for_next_message(write, conversation)
         signals.send_turns_changed([turn])
@@ -112,6 +113,8 @@ def retry_turn(account: Account, request_id: UUID, attempt: int) -> Turn:
         if not reading.can_retry(turn):
             raise Conflict("later_turn_answered", _("A later message has an answer. Edit this one to fork."))
         unfinished_steps.carry_over_after_outage(turn)
+        if turn.has_recordings:
+            recordings.request_missing(turn)
         write.change(turn, status=Turn.Status.PENDING, attempt=attempt + 1, reply=None)
         signals.send_turns_changed([turn])
         dispatch.notify_answer(turn.conversation_id)

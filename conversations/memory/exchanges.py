@@ -151,8 +151,12 @@ def _enclosed(turn_ids: list[int], file_room: FileRoom | None) -> dict[int, list
         return {}
     too_long = When(attachment__document__tokens__gt=file_room.whole if file_room else UNLIMITED, then=None)
     enclosures = Enclosure.objects.filter(turn_id__in=turn_ids).select_related("attachment__document")
+    # A voice note's words are in its turn's text.
+    enclosures = enclosures.exclude(attachment__voice_note=True, attachment__transcript__gt="")
     enclosed = defaultdict(list)
-    for each in enclosures.annotate(text=Case(too_long, default="attachment__text")):
+    for each in enclosures.defer("attachment__transcript").annotate(
+        text=Case(too_long, default="attachment__text")
+    ):
         enclosed[each.turn_id].append((each.attachment, each.text or ""))
     return enclosed
 

@@ -15,13 +15,15 @@ from .base import (
     Reasoning,
     Request,
     Role,
+    Sound,
     Text,
     ToolCall,
     ToolSpec,
+    Transcript,
     WasReasoning,
 )
 from .call import Call
-from .queries import abilities, download_percent, embed, list_models, prepare
+from .queries import abilities, download_percent, embed, list_models, prepare, transcribe
 
 __all__ = [
     "BUILT_IN",
@@ -39,9 +41,11 @@ __all__ = [
     "Reasoning",
     "Request",
     "Role",
+    "Sound",
     "Text",
     "ToolCall",
     "ToolSpec",
+    "Transcript",
     "WasReasoning",
     "abilities",
     "download_percent",
@@ -51,4 +55,5 @@ __all__ = [
     "parse_address",
     "prepare",
     "provider_at",
+    "transcribe",
 ]

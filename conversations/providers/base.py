@@ -146,6 +146,22 @@ Piece = Text | Reasoning | WasReasoning | ToolCall | Ping | Busy | End
 
 
 @dataclass(frozen=True)
+class Sound:
+    """A sound file. A local model takes only 16 kHz mono WAV, of 30 seconds at most."""
+
+    name: str
+    content_type: str
+    content: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Transcript:
+    text: str
+    seconds: float | None = None
+    """The sound's length, if the server said."""
+
+
+@dataclass(frozen=True)
 class Abilities:
     """A model's limits as its provider declares them. None means unknown."""
 
@@ -223,6 +239,9 @@ class Provider(ABC):
 
     @abstractmethod
     async def embed(self, texts: Sequence[str]) -> list[list[float]]: ...
+
+    async def transcribe(self, sound: Sound) -> Transcript:
+        raise ProviderError(Problem.REFUSED, "This provider has no speech models.")
 
     def prepare(self) -> None:  # noqa: B027 (most providers have nothing to do)
         """Begin any slow work that the first request would otherwise wait for."""

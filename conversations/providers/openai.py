@@ -1,5 +1,6 @@
 """The provider for OpenAI's Chat Completions API, and for servers that are compatible with it."""
 
+import re
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -15,7 +16,7 @@ from openai import (
     omit,
 )
 
-from . import events
+from . import events, transcripts
 from .base import (
     CONNECT_SECONDS,
     Abilities,
@@ -29,7 +30,9 @@ from .base import (
     ProviderError,
     Reasoning,
     Request,
+    Sound,
     Text,
+    Transcript,
 )
 from .errors import ending
 from .tools import functions
@@ -72,6 +75,7 @@ class OpenAIProvider(Provider):
         self._options: RequestOptions = {} if address.key else {"headers": {"Authorization": omit}}
         # OpenAI's newer models refuse `max_tokens`, while Ollama ignores `max_completion_tokens`.
         self._limit_field = "max_completion_tokens" if address.url in ("", DEFAULT_URL) else "max_tokens"
+        self._transcript_format = "verbose_json"
 
     async def stream(self, request: Request) -> AsyncGenerator[Piece, None]:
         finish, done = "", False
@@ -168,6 +172,28 @@ class OpenAIProvider(Provider):
         body = {"model": self.address.name, "input": list(texts), "encoding_format": "float"}
         answer: Any = await self._client.post("/embeddings", body=body, cast_to=object, options=self._options)
         return [item["embedding"] for item in sorted(answer["data"], key=lambda item: item.get("index", 0))]
+
+    async def transcribe(self, sound: Sound) -> Transcript:
+        # Only the verbose format says how likely it is that nobody spoke, but newer models refuse it.
+        try:
+            return await self._transcribe(sound, self._transcript_format)
+        except APIStatusError as error:
+            if not re.search("response.format|verbose_json", error.message, re.I):
+                raise
+        transcript = await self._transcribe(sound, "json")
+        self._transcript_format = "json"
+        return transcript
+
+    async def _transcribe(self, sound: Sound, response_format: str) -> Transcript:
+        headers = {**self._options.get("headers", {}), "Content-Type": "multipart/form-data"}
+        answer = await self._client.post(
+            "/audio/transcriptions",
+            body={"model": self.address.name, "response_format": response_format},
+            files=[("file", (sound.name, sound.content, sound.content_type))],
+            options={"headers": headers},
+            cast_to=object,
+        )
+        return transcripts.parse(answer)
 
 
 def _takes_tools(model: dict[str, Any]) -> bool | None:

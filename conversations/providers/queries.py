@@ -1,4 +1,4 @@
-"""Blocking calls to a provider for everything but streaming: abilities, model lists and embeddings."""
+"""Blocking calls to a provider for all but streaming: abilities, model lists, embeddings and speech."""
 
 import asyncio
 import logging
@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from . import loop
 from .addresses import BUILT_IN, provider_at
-from .base import Abilities, Address, Problem, Provider, ProviderError
+from .base import Abilities, Address, Problem, Provider, ProviderError, Sound, Transcript
 from .errors import classified_errors
 
 T = TypeVar("T")
@@ -50,6 +50,10 @@ def embed(address: Address, texts: Sequence[str], timeout: float = 60) -> list[l
     if len(vectors) != len(texts):
         raise ProviderError(Problem.REFUSED, f"{len(vectors)} vectors came back for {len(texts)} texts.")
     return vectors
+
+
+def transcribe(address: Address, sound: Sound, timeout: float) -> Transcript:
+    return _ask(address, lambda provider: provider.transcribe(sound), timeout)
 
 
 def prepare(address: Address) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
+from django.db.models import Q
+
 from conversations.models import LogHead, Turn
 
 T = TypeVar("T")
@@ -53,10 +55,15 @@ class Batch:
         return self._revisions[account_id]
 
     @cached_property
+    def busy_turns(self) -> dict[int, int]:
+        """The turns that are being answered or await a transcript, each with its conversation."""
+        unfinished = Turn.objects.filter(status__in=Turn.UNFINISHED).with_awaits_transcript()
+        busy = unfinished.filter(Q(status=Turn.Status.ANSWERING) | Q(awaits_transcript=True))
+        return dict(busy.values_list("pk", "conversation_id"))
+
+    @cached_property
     def busy_conversations(self) -> set[int]:
-        return set(
-            Turn.objects.filter(status=Turn.Status.ANSWERING).values_list("conversation_id", flat=True)
-        )
+        return set(self.busy_turns.values())
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Return `compute()`, or what it gave another follower that named the same key."""

@@ -60,6 +60,7 @@ class TurnFollower:
         activity = now.activity or "thinking"
         if now.status == Turn.Status.PENDING:
             activity = "earlier_turn" if now.conversation_id in batch.busy_conversations else "received"
+            activity = "listening" if self._turn_id in batch.busy_turns else activity
         steps = self._steps
         if now.step_count and now.revision != self._steps_read_at:
             steps = batch.once(("steps", self._turn_id), partial(self._read_steps, now.attempt))

@@ -27,6 +27,6 @@ def may_come_from_others(context: Context, arguments: Arguments) -> bool:
     read = Q(outside=True) | Q(tool="read_attachment")
     return (
         any(proposals.own_words(each) != each.strip() for each in messages)
-        or Enclosure.objects.filter(turn__conversation=conversation).exists()
+        or Enclosure.objects.filter(turn__conversation=conversation, attachment__voice_note=False).exists()
         or Step.objects.filter(read, turn__conversation=conversation).exists()
     )

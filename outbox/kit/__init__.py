@@ -4,6 +4,7 @@ from outbox.kit.answers import answer, follow
 from outbox.kit.draining import Drained, Outcome, drain
 from outbox.kit.engine import Engine, Failure
 from outbox.kit.errors import OutboxError
+from outbox.kit.files import VoiceNote
 from outbox.kit.item import Item, State
 from outbox.kit.pacing import drain_in_turn, watch
 from outbox.kit.status import Status
@@ -19,6 +20,7 @@ __all__ = [
     "State",
     "Status",
     "Store",
+    "VoiceNote",
     "answer",
     "drain",
     "drain_in_turn",

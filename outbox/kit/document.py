@@ -9,8 +9,8 @@ from typing import Self
 from outbox.kit.errors import Damage, NewerFormat
 from outbox.kit.item import Item, canonical
 
-VERSION = 2
-"""It adds `search_web` and `starts`. While no item has one, a store is version 1, which older kits open."""
+VERSION = 3
+"""A store is written in the oldest version that can hold its items, so that older kits open it."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def encode(document: Document) -> bytes:
     identities = canonical({token: asdict(identity) for token, identity in document.identities.items()})
     records = [item.record for item in document.items]
     layout = b'{"version": %d,\n"checksum": "%s",\n"identities": %s,\n"items": [\n%s\n]}\n'
-    version = VERSION if any(item.search_web or item.starts for item in document.items) else 1
+    version = max((item.version for item in document.items), default=1)
     return layout % (version, _checksum(identities, records).encode(), identities, b",\n".join(records))
 
 
@@ -65,7 +65,7 @@ def decode(content: bytes) -> Document:
         if stored["version"] > VERSION:
             raise NewerFormat("A newer version of Pippa wrote this outbox. Upgrade, and it will open.")
         checksum = _checksum(canonical(stored["identities"]), map(canonical, stored["items"]))
-        if stored["version"] not in (1, VERSION) or stored["checksum"] != checksum:
+        if stored["version"] not in range(1, VERSION + 1) or stored["checksum"] != checksum:
             raise Damage("bad_checksum")
         return Document(
             tuple(map(Item.from_record, stored["items"])),

@@ -94,7 +94,7 @@ class Engine:
         stored = self.call(
             "PUT",
             f"attachments/{attachment.id}",
-            params={"name": attachment.name},
+            params={"name": attachment.name} | ({"voice_note": "true"} if attachment.voice_note else {}),
             headers={"X-Content-SHA256": attachment.sha256, "Content-Type": "application/octet-stream"},
             content=content,
             # A proxy may take the whole file before it passes any of it on.

@@ -3,14 +3,25 @@
 import hashlib
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from outbox.kit.disk import Disk
 from outbox.kit.errors import Damage, Invalid, TooLarge
 from outbox.kit.item import ATTACHMENT_BYTES, MEGABYTE, Attachment, storable
 
-Source = Path | str | tuple[str, bytes]
-"""A file to attach: its path, or its name and its bytes."""
+File = Path | str | tuple[str, bytes]
+"""A file's path, or its name and its bytes."""
+
+
+@dataclass(frozen=True)
+class VoiceNote:
+    """A recording of the person speaking to Pippa. Its transcript counts as their own words."""
+
+    file: File
+
+
+Source = File | VoiceNote
 
 
 class Files:
@@ -47,6 +58,8 @@ class Files:
             self._disk.remove(self.path / name)
 
     def _copy(self, source: Source, request_id: str, place: int) -> Attachment:
+        if isinstance(source, VoiceNote):
+            return replace(self._copy(source.file, request_id, place), voice_note=True)
         name, chunks = (source[0], [source[1]]) if isinstance(source, tuple) else _opened(Path(source))
         file_name, digest, size = uuid.uuid4().hex, hashlib.sha256(), 0
         with self._disk.create(self.path / file_name) as file:

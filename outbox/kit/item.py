@@ -34,6 +34,7 @@ class Attachment:
     sha256: str
     file: str
     """The name of its copy in `files/`."""
+    voice_note: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,13 @@ class Item:
     starts: dict[str, str | bool] = field(default_factory=dict, hash=False)
     """The fields that its conversation is created with, if the engine does not have it."""
 
+    @property
+    def version(self) -> int:
+        """The oldest version of `turns.json` that can hold it."""
+        if any(each.voice_note for each in self.attachments):
+            return 3
+        return 2 if self.search_web or self.starts else 1
+
     @cached_property
     def record(self) -> bytes:
         """Encode the item. It is cached, because every change of one item writes all the others again."""
@@ -77,6 +85,9 @@ class Item:
             del record["search_web"]  # Version 1 has no such field.
         if not self.starts:
             del record["starts"]
+        for attachment in record["attachments"]:
+            if not attachment["voice_note"]:
+                del attachment["voice_note"]  # Nor have versions 1 and 2.
         return canonical(record)
 
     @classmethod

@@ -57,6 +57,9 @@ def ask(
         bool, typer.Option("--temporary", help="Start one that is erased a day after its last turn.")
     ] = False,
     project: Annotated[str, typer.Option(metavar="NAME", help="Start it in this project.")] = "",
+    voice_note: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A recording of you, as the message or beside it.")
+    ] = None,
 ) -> None:
     """Ask Pippa. The message is kept on this machine until she has it."""
     from outbox.terminal import asking, projects
@@ -67,7 +70,14 @@ def ask(
         raise typer.BadParameter("--project starts a new, lasting conversation. See `pippa projects move`.")
     starts = {"model": model, "temporary": temporary, "project_id": project and projects.id_of(project)}
     asking.ask(
-        text, conversation, attach or [], request_id, wait=not no_wait, search_web=search_web, starts=starts
+        text,
+        conversation,
+        attach or [],
+        request_id,
+        wait=not no_wait,
+        search_web=search_web,
+        starts=starts,
+        voice_note=voice_note,
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from uuid import UUID
 
-from outbox.kit import Drained, Failure, Item, Outcome, State, drain_in_turn
+from outbox.kit import Drained, Failure, Item, Outcome, State, VoiceNote, drain_in_turn
 from outbox.kit.engine import Json
 from outbox.kit.errors import Invalid, TooLarge
 from outbox.kit.item import TEXT_BYTES
@@ -28,16 +28,18 @@ def ask(
     wait: bool,
     search_web: bool = False,
     starts: Mapping[str, object] | None = None,
+    voice_note: Path | None = None,
 ) -> None:
     with device.connected() as (store, engine):
         # The report tells the desktop of the seal, and its reply may be the operator's reset.
         if store.status().seal and (seal := drain_in_turn(store, engine).status.seal):
             leave(Exit.REFUSED, f"Your message was not stored. {sealed(seal)}")
-        text = standard_input() if text is None else text
+        if text is None:
+            text = "" if voice_note else standard_input()
         item = store.enqueue(
             text,
             conversation_id=conversation,
-            attachments=attach,
+            attachments=[*attach, VoiceNote(voice_note)] if voice_note else attach,
             request_id=request_id,
             search_web=search_web,
             starts=starts,
@@ -59,7 +61,7 @@ def ask(
     if not arrived:
         leave(*_why_it_is_kept(item, drained))
     if isinstance(ending, dict):
-        _say_what_was_not_read(ending["attachments"])
+        _say_how_files_were_read(ending["attachments"])
     if ending is not None:
         leave(*how_it_ended(item.request_id, ending))
 
@@ -82,11 +84,13 @@ def standard_input() -> str:
         raise Invalid("Standard input is not UTF-8 text. Convert it, or send it with --attach.") from None
 
 
-def _say_what_was_not_read(attachments: list[Json]) -> None:
+def _say_how_files_were_read(attachments: list[Json]) -> None:
     for attachment in attachments:
         # An older engine sends no notice.
         if sentences := " ".join(filter(None, [attachment["problem"], attachment.get("notice")])):
             say(f"{attachment['name']}: {sentences}")
+        if attachment.get("voice_note") and attachment["transcript"]:
+            say(f"I heard: {attachment['transcript']}")
         if attachment.get("unread_rest"):
             say("To have the rest read, open this conversation on the desktop or the phone.")
 

@@ -15,8 +15,16 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from conversations import providers
+from conversations.attachments.speech import transcription
 from conversations.llm import model_lists, selection
-from conversations.llm.config import LOCAL_EMBEDDINGS, ModelConfig, Role, Source, effective_config
+from conversations.llm.config import (
+    LOCAL_EMBEDDINGS,
+    LOCAL_SPEECH,
+    ModelConfig,
+    Role,
+    Source,
+    effective_config,
+)
 from conversations.log import privacy
 from conversations.models import Connection, ModelChoice, ModelSettings
 from conversations.providers import Address, ProviderError
@@ -25,6 +33,7 @@ from conversations.recall.index import embeddings
 from conversations.workers import jobs
 from pippa.base.database import sqlite_write_lock
 from pippa.errors import Conflict, NotFound, Refusal
+from pippa.preferences import speech_form
 from pippa.preferences.model_presets import PRESETS, preset_for
 from pippa.preferences.model_secondary_forms import NO_RUNTIME
 
@@ -125,13 +134,16 @@ def remove(name: str) -> None:
 def choices() -> dict[str, str]:
     """Return each job's model by the job's name. It is empty where the job has its default."""
     config = effective_config()
-    summaries, embedding = config.summary_model, None
+    summaries, embedding, speech = config.summary_model, None, None
+    with suppress(ValueError):
+        speech = config.speech_model.value
     with suppress(ValueError):
         embedding = config.embedding_model.value
     return {
         "answers": str(config.answering_model.value),
         "summaries": "" if summaries.source is Source.DEFAULT else str(summaries.value),
         "embeddings": str(embedding or ""),
+        "speech": str(speech or ""),
     }
 
 
@@ -282,12 +294,18 @@ def _model_to_choose(role: Role, model_id: str) -> Address | None:
         if not has_runtime():
             raise Refusal("invalid", str(NO_RUNTIME))
         return LOCAL_EMBEDDINGS
+    if role is Role.SPEECH and model_id == str(LOCAL_SPEECH):
+        if not transcription.can_run_locally():
+            raise Refusal("invalid", str(speech_form.NO_RUNTIME))
+        return LOCAL_SPEECH
     if model is None or not _may_exist(role, model):
         raise Refusal("invalid", _("That model is not on offer."))
     return model
 
 
 def _may_exist(role: Role, model: Address) -> bool:
+    if role is Role.SPEECH:
+        return model.kind == "openai"
     if role is Role.EMBEDDINGS:
         # Servers often leave their embedding models out of the list.
         return model.kind not in ("anthropic", providers.BUILT_IN.kind)

@@ -58,6 +58,7 @@ class ModelChoicesSerializer(serializers.Serializer[Any]):
     answers = TextField(max_length=200, required=False, help_text="Empty for the default connection's.")
     summaries = TextField(max_length=200, required=False, help_text="Empty for the one that answers.")
     embeddings = TextField(max_length=200, required=False, help_text="Empty for none.")
+    speech = TextField(max_length=200, required=False, help_text="Empty for none.")
 
 
 class UsageQuerySerializer(serializers.Serializer[Any]):

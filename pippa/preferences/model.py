@@ -27,6 +27,7 @@ from pippa.preferences.model_diagnosis import explain
 from pippa.preferences.model_form import ModelForm
 from pippa.preferences.model_presets import PRESETS
 from pippa.preferences.model_secondary_forms import EmbeddingsForm, SecondaryForm, SummariesForm
+from pippa.preferences.speech_form import SpeechForm
 
 
 @sensitive_post_parameters()
@@ -69,7 +70,7 @@ def names(request: HttpRequest, account: Account) -> HttpResponse:
 
 @desktop_view("POST")
 def save_secondary(request: HttpRequest, account: Account, form_class: type[SecondaryForm]) -> HttpResponse:
-    """Test the model chosen for summaries or embeddings and save it, or say what is wrong."""
+    """Test the model chosen for summaries, embeddings or speech and save it, or say what is wrong."""
     require_owner(account)
     form, in_place = form_class(request.POST), "HX-Request" in request.headers
     if form.is_valid():
@@ -85,6 +86,12 @@ def save_secondary(request: HttpRequest, account: Account, form_class: type[Seco
 def embeddings_status(request: HttpRequest, account: Account) -> HttpResponse:
     require_owner(account)
     return render(request, "settings/model_embeddings_status.html", {"form": EmbeddingsForm()})
+
+
+@desktop_view("GET")
+def speech_status(request: HttpRequest, account: Account) -> HttpResponse:
+    require_owner(account)
+    return render(request, "settings/model_speech_status.html", {"form": SpeechForm()})
 
 
 def _is_set_by_environment() -> bool:
@@ -143,6 +150,7 @@ def _page(request: HttpRequest, form: ModelForm, **finding: Any) -> HttpResponse
         "unused_settings": effective_config().unused_variables(),
         "embeddings": EmbeddingsForm(),
         "summaries": SummariesForm(),
+        "speech": SpeechForm(),
     }
     return render(request, "settings/model.html", context | _status(selection.default_model()) | finding)
 

@@ -4,6 +4,7 @@ from django.urls import path
 
 from pippa.preferences import model
 from pippa.preferences.model_secondary_forms import EmbeddingsForm, SummariesForm
+from pippa.preferences.speech_form import SpeechForm
 
 urlpatterns = [
     path("", model.page, name="settings-model"),
@@ -14,4 +15,6 @@ urlpatterns = [
     path("summaries", model.save_secondary, {"form_class": SummariesForm}, name="settings-summaries"),
     path("embeddings", model.save_secondary, {"form_class": EmbeddingsForm}, name="settings-embeddings"),
     path("embeddings/status", model.embeddings_status, name="settings-embeddings-status"),
+    path("speech", model.save_secondary, {"form_class": SpeechForm}, name="settings-speech"),
+    path("speech/status", model.speech_status, name="settings-speech-status"),
 ]

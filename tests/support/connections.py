@@ -61,4 +61,4 @@ def finish_jobs():
 def received(server):
     """Everything that a server was sent, as one string."""
     bodies = [call.body for call in (*server.calls, *server.summary_calls, *server.fact_calls)]
-    return json.dumps([bodies, server.embedded], ensure_ascii=False)
+    return json.dumps([bodies, server.embedded, [each.name for each in server.sounds]], ensure_ascii=False)

@@ -25,6 +25,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from .model_formats import AnthropicFormat, OllamaFormat, OpenAIFormat
 from .model_rules import broken_rule
 from .model_script import STALL, Failure, ModelCall, Raw, Script, Think, Use, Used, count_tokens
+from .sounds import Sound
 
 __all__ = [
     "STALL",
@@ -68,6 +69,9 @@ class ModelServer:
         self.summary_calls = []
         self.fact_calls = []
         self.embedded = []
+        self.sounds = []
+        self.transcribe: Callable = lambda sound: "Here is what I said."
+        """From a `Sound` to its words, to a whole answer as a dict, or to a `Failure`."""
         self.respond: Callable = lambda call: "Here is my answer."
         self.respond_summary: Callable = lambda call: "A short summary."
         self.respond_facts: Callable = lambda call: '{"facts": []}'
@@ -158,7 +162,8 @@ class _Handler(BaseHTTPRequestHandler):
         length = int(self.headers["Content-Length"])
         body = self.rfile.read(length)
         if len(body) == length:
-            self.route(json.loads(body))
+            is_form = self.path.endswith("/audio/transcriptions")
+            self.route(Sound.parse(self.headers, body) if is_form else json.loads(body))
 
     def route(self, body):
         path = self.path.partition("?")[0]
@@ -171,6 +176,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.fail(Failure(401, f"Incorrect API key provided: {key}"))
         elif path in ("/v1/chat/completions", "/v1/messages", "/api/chat"):
             self.chat(ModelCall(body, self.headers))
+        elif path == "/v1/audio/transcriptions":
+            self.transcription(body)
         elif path in ("/v1/embeddings", "/api/embed"):
             self.embeddings(body["input"])
         elif (description := self.describe(path)) is not None:
@@ -205,6 +212,14 @@ class _Handler(BaseHTTPRequestHandler):
         if path.startswith("/v1/models/"):
             return {"id": path.removeprefix("/v1/models/"), **facts}
         return None
+
+    def transcription(self, sound):
+        self.model.sounds.append(sound)
+        answer = self.model.transcribe(sound)
+        if isinstance(answer, Failure):
+            self.fail(answer)
+        else:
+            self.send_json(200, answer if isinstance(answer, dict) else {"text": answer})
 
     def embeddings(self, texts):
         self.model.embedded.extend(texts)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from uuid import UUID
 
+from conversations.log import recordings
 from conversations.log.attachments import retire, store_attachment
 from conversations.log.importing.records import AttachmentRecord, TurnRecord
 from conversations.log.importing.types import Contents, Outcome
@@ -35,13 +36,29 @@ def store_missing(
         try:
             chunks = files[attachment.id]()
             stored, _ = store_attachment(
-                account, attachment.id, chunks, name=attachment.name, sha256=attachment.sha256
+                account,
+                attachment.id,
+                chunks,
+                name=attachment.name,
+                sha256=attachment.sha256,
+                voice_note=attachment.voice_note,
             )
         except Refusal as refusal:
             why = "too_large" if isinstance(refusal, TooLarge) else "damaged"
             outcome.files_left_out[attachment.id] = (attachment.name, why)
         else:
             outcome.files.add(stored.pk)
+            if stored.is_recording:
+                _restore_transcript(stored, attachment)
+
+
+def _restore_transcript(recording: Attachment, record: AttachmentRecord) -> None:
+    """An import sends no sound to a model. A recording that came without words gets them on Retry."""
+    recording.duration = record.duration
+    if record.transcript is None:
+        recordings.record_problem(recording, recordings.Problem.NOT_TRIED)
+    else:
+        recordings.record_transcript(recording, record.transcript)
 
 
 def _not_yet_stored(account: Account, records: Sequence[AttachmentRecord]) -> list[AttachmentRecord]:
@@ -88,4 +105,7 @@ def enclose(turns: Sequence[Turn], records: Sequence[TurnRecord]) -> list[Turn]:
                 taken[free] = keys[attachment.id]
                 added.append(Enclosure(turn=turn, attachment_id=taken[free], position=free))
     Enclosure.objects.bulk_create(added)
+    recorded = set(stored.filter(is_recording=True).values_list("pk", flat=True))
+    for turn in {enclosure.turn for enclosure in added if enclosure.attachment_id in recorded}:
+        recordings.add_spoken_words(turn)
     return list({enclosure.turn_id: enclosure.turn for enclosure in added}.values())

@@ -84,6 +84,9 @@ class AttachmentRecord(BaseModel):
     id: UUID
     name: Annotated[Text, _line(limits.FILE_NAME_CHARACTERS)] = ""
     sha256: str | None = None
+    voice_note: bool = False
+    duration: Annotated[float, Field(ge=0, le=10**9)] | None = None
+    transcript: Message | None = None
 
 
 class PartRecord(BaseModel):

@@ -39,7 +39,7 @@ def same_question(turn: Turn, record: TurnRecord) -> bool:
     # Either side may be the one that had to rename it.
     here, there, within = turn.request_id, record.request_id, turn.conversation.public_id
     same_id = here == there or here == copy_id(within, there) or there == copy_id(within, here)
-    return same_id and (turn.text == record.text or Turn.Status.ERASED in (turn.status, record.status))
+    return same_id and (turn.typed == record.text or Turn.Status.ERASED in (turn.status, record.status))
 
 
 def take_answer(write: Write, turn: Turn, record: TurnRecord) -> bool:
@@ -97,7 +97,7 @@ def _copy_key(conversation: Conversation, record: TurnRecord, elsewhere: dict[UU
     original = elsewhere.get(record.request_id) or elsewhere.get(record.copied_from)
     if original is None:
         return record.copy_key or record.copied_from or record.request_id
-    if original.text == record.text or Turn.Status.ERASED in (original.status, record.status):
+    if original.typed == record.text or Turn.Status.ERASED in (original.status, record.status):
         return original.copy_key
     # Different text under the same id is not a copy.
     return copy_id(conversation.public_id, record.request_id)
@@ -131,7 +131,7 @@ def _turn(
         step_count=0 if erased else len(record.steps),
         pinned=record.pinned and not erased,
         search_web=record.search_web,
-        copied_from=original if original and (erased or original.text == text) else None,
+        copied_from=original if original and (erased or original.typed == text) else None,
         copy_key=copy_key,
         forgotten=erased,
         forgotten_files=[str(file_id) for file_id in record.forgotten_files],

@@ -9,12 +9,25 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..addresses import BUILT_IN, provider_at
-from ..base import Abilities, Address, Busy, End, Piece, Problem, Provider, ProviderError, Request
+from ..base import (
+    Abilities,
+    Address,
+    Busy,
+    End,
+    Piece,
+    Problem,
+    Provider,
+    ProviderError,
+    Request,
+    Sound,
+    Transcript,
+)
 from .download import Download, Files
 from .runner import HEARTBEAT_SECONDS, Runner
 
 if TYPE_CHECKING:
     from .embedder import Embedder
+    from .whisper import Whisper
     from .writer import Writer
 
 # On a CPU, reading the prompt is the slow part.
@@ -25,6 +38,7 @@ Vectors = list[list[float]]
 
 _writing: Runner[Piece] = Runner("local-writing")
 _embedding: Runner[Vectors] = Runner("local-embedding")
+_transcribing: Runner[str] = Runner("local-transcribing")
 # transformers changes process-wide state while it imports and while it loads a model.
 _loading = threading.Lock()
 
@@ -36,6 +50,7 @@ class LocalProvider(Provider):
         self._starting = threading.Lock()
         self._writer: Writer | None = None
         self._embedder: Embedder | None = None
+        self._whisper: Whisper | None = None
 
     def prepare(self) -> None:
         self._begin_download()
@@ -82,9 +97,7 @@ class LocalProvider(Provider):
         return list({BUILT_IN.name, self.address.name})
 
     async def embed(self, texts: Sequence[str]) -> Vectors:
-        download, files = self._begin_download(), None
-        while files is None:
-            files = await _wait_briefly(download)
+        files = await self._files()
         # A single text is a question that someone is waiting on; many are the index being filled.
         async with aclosing(_embedding.run(self._embed(files, texts), background=len(texts) > 1)) as batches:
             return [vector async for batch in batches if not isinstance(batch, Busy) for vector in batch]
@@ -97,6 +110,25 @@ class LocalProvider(Provider):
                 self._embedder = Embedder(files.folder)
         for start in range(0, len(texts), EMBEDDING_BATCH):
             yield self._embedder.embed(texts[start : start + EMBEDDING_BATCH])
+
+    async def transcribe(self, sound: Sound) -> Transcript:
+        steps = self._transcribe(await self._files(), sound)
+        async with aclosing(_transcribing.run(steps, background=False)) as results:
+            return Transcript("".join([text async for text in results if not isinstance(text, Busy)]))
+
+    def _transcribe(self, files: Files, sound: Sound) -> Iterator[str]:
+        if self._whisper is None:
+            with _loading:
+                from .whisper import Whisper
+
+                self._whisper = Whisper(files.folder)
+        yield self._whisper.transcribe(sound.content)
+
+    async def _files(self) -> Files:
+        download, files = self._begin_download(), None
+        while files is None:
+            files = await _wait_briefly(download)
+        return files
 
 
 def download_of(address: Address) -> Download | None:

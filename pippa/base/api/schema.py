@@ -17,6 +17,7 @@ CODES = {
     "pairing_code_invalid": (400, "The code is wrong, used or expired."),
     "time_passed": (400, "The reminder's time lies in the past."),
     "too_often": (400, "An `ask` reminder would repeat within 15 minutes."),
+    "recording_damaged": (400, "The bytes hold no sound that can be decoded."),
     "unauthorized": (401, "The token is missing, wrong or revoked."),
     "permission_denied": (403, "The login cookie came without its CSRF token."),
     "owner_only": (403, "The caller is a member, and this is for owners."),
@@ -41,6 +42,10 @@ CODES = {
     "confirmation_required": (409, "The conversation is private. Ask the person, then send `confirm` too."),
     "no_private_model": (409, "The conversation is private, and its model is gone or no longer private."),
     "temporary_conversation": (409, "Only a conversation that has been kept can have that."),
+    "no_speech_model": (409, "No speech model is set up."),
+    "speech_not_installed": (409, "The speech model is a local one, and the `speech` extra is missing."),
+    "speech_not_private": (409, "The conversation is private, and the speech model is not."),
+    "speech_refused": (409, "The speech model's server refused its key, its name or the sound."),
     "learning_off": (409, "The account's `learn_facts` is off."),
     "not_subscribed": (409, "The caller has no push subscription, or a retired one."),
     "no_model": (409, "The summary model is the built-in one, which learns no facts."),
@@ -60,6 +65,7 @@ CODES = {
     "upload_stalled": (408, "Nothing arrived for two minutes. Send it again."),
     "too_many_streams": (429, "The account has 256 streams open."),
     "busy": (503, "The database is busy or out of reach. Send it again."),
+    "speech_unreachable": (503, "The speech model is busy or out of reach. Send it again."),
     "disk_full": (503, "Nothing was stored. Send it again once there is room."),
 }
 

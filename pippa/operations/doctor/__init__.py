@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from conversations.llm.config import effective_config
-from pippa.operations.doctor import configuration, connections, engine, mcp, model, storage, web
+from pippa.operations.doctor import configuration, connections, engine, mcp, model, speech, storage, web
 from pippa.operations.doctor.findings import Finding, Level
 
 __all__ = ["Finding", "Level", "examine"]
@@ -28,6 +28,7 @@ def examine() -> Iterator[Finding]:
         yield from engine.outboxes()
     if _no_problems(given) and (readable or effective_config().environment.model):
         yield from model.models(has_database=readable)
+        yield from speech.speech(has_database=readable)
     if _no_problems(given) and readable:
         yield from connections.connections()
     yield from web.search(has_database=readable)
