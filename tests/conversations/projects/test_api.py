@@ -1,12 +1,17 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
+from django.db import connection
 
 from conversations import log
+from conversations.log import upgrade_copies
 from conversations.log.attachments import UNCLAIMED_LIFETIME, sweep_attachments
 from conversations.models import Attachment, DocumentSummary, Project
 from conversations.recall.models import Passage
 from conversations.streams.followers import AccountFollower
 from tests.conversations.projects.conftest import report
-from tests.support.in_process import client_for, run_jobs
+from tests.support.in_process import client_for, run_jobs, signed_in
 from tests.support.person import new_id
 from tests.support.stored_text import every_row, files_holding
 
@@ -109,6 +114,43 @@ def test_deleting_erases_all_that_it_held(
     assert code(desk.api.post("/api/projects", {"id": project, "name": "Back"})) == (410, "project_deleted")
     if not with_conversations:
         assert desk.shown(conversation, "project_id", "kept_apart") == (None, True)
+
+
+@pytest.mark.any_database
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite is copied before an upgrade.")
+@pytest.mark.django_db(transaction=True)
+def test_deleting_reaches_the_copy_that_an_upgrade_keeps(desk, settings):
+    project = desk.project("Quillon", {"Quillon.txt": "Quillon"}, instructions="Quillon")
+    desk.project("Millet", {"a.txt": "Barley"})
+    path = settings.PIPPA_DATA_DIR / "before-migration-1.sqlite3"
+    connection.cursor().execute("VACUUM INTO %s", [str(path)])
+    desk.call("delete", f"projects/{project}")
+    upgrade_copies.repeat_erasures()
+    assert [word in path.read_bytes() for word in (b"Quillon", b"Millet", b"Barley")] == [False, True, True]
+    with closing(sqlite3.connect(path)) as copy:
+        assert copy.execute("PRAGMA foreign_key_check").fetchall() == []
+
+
+def test_it_goes_with_its_account(desk, account):
+    desk.start(desk.project("Quillon", {"a.txt": "Quillon"}), "Quillon")
+    account.delete()
+    assert "Quillon" not in every_row()
+
+
+def test_a_search_narrowed_to_it_finds_its_conversations_and_its_files(desk, account):
+    project = desk.project(files={"birds.txt": "Quillon is a parrot."})
+    desk.project("Other", {"other.txt": "Quillon again."})
+    inside, outside = (str(desk.start(each, "Quillon").public_id) for each in (project, None))
+
+    def found(**narrowing):
+        hits = desk.api.get("/api/search", {"q": "Quillon", **narrowing}).json()["results"]
+        return {each["conversation_id"] or (each["project_id"], each["title"]) for each in hits}
+
+    assert (found(project=project), found()) == ({inside, (project, "birds.txt")}, {inside, outside})
+    assert (
+        f"/projects/{project}#files"
+        in signed_in(account).get("/search/", {"q": "parrot", "project": project}).text
+    )
 
 
 def test_a_removed_file_is_erased_unless_a_message_has_it(desk, account):
