@@ -28,7 +28,10 @@ class SearchQuerySerializer(serializers.Serializer[Any]):
 
 
 class SearchResultSerializer(serializers.Serializer[Any]):
-    conversation_id = serializers.UUIDField()
+    conversation_id = serializers.UUIDField(allow_null=True, help_text="Null only for a project's file.")
+    project_id = serializers.UUIDField(
+        allow_null=True, help_text="Set for a file, which only `project` finds."
+    )
     title = serializers.CharField()
     request_id = serializers.UUIDField(allow_null=True, help_text="Null for a title with no turn under it.")
     seq = serializers.IntegerField(allow_null=True)

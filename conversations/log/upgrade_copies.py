@@ -64,6 +64,22 @@ DELETE FROM conversations_document WHERE attachment_id IN pages;
 DELETE FROM conversations_attachment WHERE id IN pages;
 """
 
+_FIND_PROJECTS = """
+CREATE TEMP TABLE projects AS
+    SELECT old.id, new.name, new.instructions, new.deleted FROM main.conversations_project old
+    JOIN live.conversations_project new USING (account_id, public_id)
+    WHERE new.deleted != old.deleted OR new.instructions != old.instructions;
+"""
+
+_ERASE_PROJECTS = """
+DELETE FROM conversations_projectfile WHERE turn_id IN changed;
+UPDATE conversations_project SET (name, instructions, deleted) = (
+    SELECT name, instructions, deleted FROM projects WHERE projects.id = conversations_project.id
+) WHERE id IN (SELECT id FROM projects);
+UPDATE conversations_conversation SET project_id = NULL, apart_by_project = 0
+    WHERE state = 'open' AND project_id IN (SELECT id FROM projects WHERE deleted);
+"""
+
 
 def repeat_erasures() -> None:
     """Erase from each copy what has been erased since it was made. The copy can still be restored."""
@@ -90,6 +106,9 @@ def _repeat_in(path: Path) -> None:
         ):
             copy.executescript(_FIND_PAGES)
             scripts.append(_ERASE_PAGES)
+        if "conversations_project" in tables:
+            copy.execute(_FIND_PROJECTS)
+            scripts.append(_ERASE_PROJECTS)
         signals.erasing_in_copy.send(None, copy=copy, tables=tables, scripts=scripts)
         copy.execute("DETACH live")
         copy.executescript("\n".join(["BEGIN;", *scripts, _ERASE, "COMMIT;"]))

@@ -192,6 +192,8 @@ export interface History {
 }
 
 export interface Hit {
+  /** Set in place of the conversation for one of a project's files. */
+  project_id?: string | null;
   conversation_id: string;
   seq: number | null;
   /** Only the title matched, and is the snippet. */

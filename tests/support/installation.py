@@ -45,7 +45,10 @@ def use_every_feature(engine, person):
     person.new_conversation(fork_of={"conversation_id": trip, "before_seq": 2})
     person.call("PATCH", f"/api/conversations/{trip}", {"starred": True})
 
-    diary = person.new_conversation(title="Diary")
+    project = {"id": new_id(), "name": "Notes", "attachments": [person.upload("plan.txt", b"A plan.")]}
+    diary = person.new_conversation(
+        title="Diary", project_id=person.call("POST", "/api/projects", project)["id"]
+    )
     for day in range(6):
         person.ask(diary, f"Day {day}. " + "We walked along the shore and counted the boats. " * 30)
     deleted = person.new_conversation()

@@ -44,8 +44,10 @@ class Turns:
         scope: str,
         span: tuple[datetime, datetime] | None = None,
         passes: Callable[[int], bool] | None = None,
+        file_log_id: int | None = None,
     ) -> None:
-        self._account_id = account_id
+        """`file_log_id` is that of the one project whose files are searched too."""
+        self._account_id, self._file_log_id = account_id, file_log_id
         self._passages = Passage.objects.filter(said_at__range=span) if span else Passage.objects.all()
         self._passes = passes
         self._lookup = cache(partial(fulltext.all_holding, scope))
@@ -92,7 +94,9 @@ class Turns:
 
     def _is_visible(self, conversation: Conversation) -> bool:
         is_lasting = conversation.state == Conversation.State.OPEN and not conversation.temporary
-        return is_lasting and conversation.account_id == self._account_id
+        return (
+            is_lasting or conversation.pk == self._file_log_id
+        ) and conversation.account_id == self._account_id
 
 
 class _Candidates:

@@ -31,7 +31,7 @@ _END_OF_TIME = datetime.max.replace(tzinfo=UTC)
 
 @dataclass(frozen=True)
 class Result:
-    conversation_id: UUID
+    conversation_id: UUID | None
     title: str
     request_id: UUID | None
     seq: int | None
@@ -39,6 +39,8 @@ class Result:
     in_title: bool
     superseded: bool
     snippet: Snippet
+    project_id: UUID | None = None
+    """Set in place of the conversation and the turn for a project's file, whose name is the title."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,13 @@ def _ranked(
 ) -> Iterator[tuple[Position, Hit]]:
     scope = fulltext.conversation_scope(within.pk) if within else fulltext.account_scope(account.pk)
     span = filters.span(account)
-    turns = hits.Turns(account.pk, scope, span, filters.passage_test())
+    turns = hits.Turns(
+        account.pk,
+        scope,
+        span,
+        filters.passage_test(),
+        filters.project.file_log_id if filters.project else None,
+    )
     titles = hits.Titles(_titled(account, within, filters))
     for tier, conditions in enumerate(parsed.tiers()):
         named = [hit for hit in titles.meeting(conditions) if not span or span[0] <= hit.said_at <= span[1]]
@@ -164,6 +172,13 @@ def _in_listed_version(hit: Hit) -> Hit:
 
 def _result(hit: Hit, parsed: SearchQuery) -> Result:
     snippet = Snippet.joining(Snippet.around(text, parsed.spans(text)) for text in hit.texts[:MOST_EXCERPTS])
+    if (
+        hit.turn
+        and hit.conversation.state == Conversation.State.FILES
+        and (project := hit.conversation.project)
+    ):
+        name = "".join(each.name for each in hit.turn.attachments)
+        return Result(None, name, None, None, hit.said_at, False, False, snippet, project.public_id)
     return Result(
         conversation_id=hit.conversation.public_id,
         title=hit.conversation.title,

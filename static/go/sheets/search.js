@@ -4,8 +4,9 @@
 import { engine } from "../session.js";
 import { fill, make } from "../views/dom.js";
 import { titleOf } from "../views/headings.js";
-import { button, explain } from "../views/toast.js";
+import { button, explain, onTap } from "../views/toast.js";
 import { excerpt } from "./excerpt.js";
+import { openProjectFiles } from "./project-files.js";
 import { searchFilters } from "./search-filters.js";
 
 export const TYPING_PAUSE_MS = 250;
@@ -51,6 +52,8 @@ async function results(parameters) {
 function row(hit) {
   // The engine escapes the snippet, and adds only <mark>.
   const snippet = make(hit.in_title ? "span" : "p", { innerHTML: hit.snippet_html });
+  const { project_id } = hit;
+  if (project_id) return make("li", {}, onTap(make("button", "excerpt", make("span", {}, hit.title), snippet), () => openProjectFiles(project_id)));
   const title = hit.superseded ? `${titleOf(hit)} · ${gettext("Another version")}` : titleOf(hit);
   return excerpt({ ...hit, title: hit.in_title ? snippet : title }, !hit.in_title && snippet);
 }
