@@ -10,6 +10,7 @@ from typing import NotRequired, TypedDict
 
 MOST_CHARACTERS = 2_000_000
 MOST_PIXELS = 250_000_000
+MOST_SCANNED_PAGES = 50
 MOST_SECONDS = 90
 MOST_MEMORY_BYTES = 2 * 1024**3
 
@@ -21,6 +22,7 @@ class Problem(StrEnum):
     NO_TEXT = "no_text"
     OLD_FORMAT = "old_format"
     PARTLY_READ = "partly_read"
+    PROTECTED = "protected"
     TOO_HEAVY = "too_heavy"
     UNKNOWN_ENCODING = "unknown_encoding"
     UNKNOWN_KIND = "unknown_kind"
@@ -33,14 +35,41 @@ class UnreadRest(TypedDict):
     from_page: int | None
 
 
+class Scanning(TypedDict, total=False):
+    """How far the reading of a PDF's scanned pages has got."""
+
+    claimed: bool
+    """A person has asked about the file, so a model may see it."""
+    lacks_model: bool
+    """No model that may be sent the file can see."""
+    ocr: int
+    """The last page that OCR has tried."""
+    model: int
+    """The last page that a model has tried."""
+
+
 class Notes(TypedDict, total=False):
     """What a reader left out or guessed. Stored as `Attachment.notes`, so a key keeps its meaning."""
 
     unread_pages: list[int]
+    scanned_pages: list[int]
+    """Those that were read from their picture."""
+    cut_pages: list[int]
+    """Scanned pages whose end did not fit in the model's reply."""
+    scan: Scanning
+    scanning: bool
+    """The job that reads scanned pages has more to do."""
     picture_pages: list[int]
     garbled_pages: list[int]
     stopped_at_page: int
     left_out: list[str]
+    unread_files: list[str]
+    """The names of an email's attachments."""
+    uncalculated_formulas: int
+    is_cut_short: bool
+    has_hidden_text: bool
+    has_more: bool
+    """It is too long to be read to its end."""
     encoding: str
     lost_characters: int
     unread_rest: UnreadRest
@@ -54,9 +83,6 @@ class PageNotes(Notes, total=False):
     links: list[tuple[str, str]]
     """The label and the `href` of each."""
     has_scripts: bool
-    has_hidden_text: bool
-    has_more: bool
-    """It has too many tags to be read to its end."""
 
 
 class Found(TypedDict):
@@ -72,6 +98,12 @@ class Unreadable(Exception):
     def __init__(self, problem: Problem, notes: Notes | None = None) -> None:
         self.problem = problem
         self.notes = notes or {}
+
+
+def leave_out(notes: Notes, *parts: str) -> None:
+    """Note that these kinds of content were not read."""
+    if parts:
+        notes["left_out"] = sorted({*notes.get("left_out", []), *parts})
 
 
 @contextmanager

@@ -3,43 +3,37 @@
 Usage: `python -m conversations.attachments.readers FILE PICTURE`. The bytes decide the kind of file, never
 its name. A photo's downsized copy is written to PICTURE.
 With `--page` in their place, it reads a web page from standard input, after a line with its content type.
+With `--scan FILE NUMBER SIDE PICTURE`, it writes that page of a PDF to PICTURE, SIDE pixels long.
 """
 
 import json
 import os
-import re
 import resource
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from pkgutil import resolve_name
 
 from conversations.attachments import readers
-from conversations.attachments.readers import Found, Notes, PageNotes, Problem, Unreadable
-
-READERS = {
-    rb"[\xef\xbb\xbf \t\r\n]*+%PDF-": "conversations.attachments.readers.pdf:pages",
-    rb"PK\x03\x04": "conversations.attachments.readers.word:parts",
-}
-"""A pattern for a file's bytes, and the function `(content, notes)` that yields its text. First match wins.
-
-A reader is imported only when it is used, because loading a library takes longer than reading most files.
-"""
-
-OFFICE_97, RICH_TEXT = b"\xd0\xcf\x11\xe0", b"{\\rtf"
+from conversations.attachments.readers import Found, Notes, PageNotes, Problem, Unreadable, formats
 
 
 def read(source: Path, picture: Path) -> Found:
-    """Read a file with its reader in `READERS`, or else as a photo, or else as plain text."""
+    """Read a file with the reader for its format, or else as a photo, or else as plain text."""
     content, notes = source.read_bytes(), Notes()
-    return _read_listed(content, notes) or _read_photo(content, notes, picture) or _read_text(content, notes)
+    return (
+        _read_with(formats.binary_reader, content, notes)
+        or _read_with(formats.text_reader, content, notes)
+        or _read_photo(content, notes, picture)
+        or _read_text(content, notes)
+    )
 
 
 def read_page(content_type: str, content: bytes) -> Found:
-    """Read a web page with its reader in `READERS`, or else as HTML or plain text."""
+    """Read a web page with the reader for its format, or else as HTML or plain text."""
     notes = PageNotes()
-    if found := _read_listed(content, notes):
+    if found := _read_with(formats.binary_reader, content, notes):
         return found
     from conversations.attachments.readers import web_pages
 
@@ -47,14 +41,26 @@ def read_page(content_type: str, content: bytes) -> Found:
         return _gather(web_pages.text(content, content_type, notes), notes)
 
 
-def _read_listed(content: bytes, notes: Notes) -> Found | None:
-    for pattern, reader in READERS.items():
-        if re.match(pattern, content, re.DOTALL):
-            with readers.parsing():
-                return _gather(resolve_name(reader)(content, notes), notes)
-    if content.startswith((OFFICE_97, RICH_TEXT)):
-        raise Unreadable(Problem.OLD_FORMAT)
-    return None
+def read_scan(source: Path, number: int, longest_side: int, picture: Path) -> Found:
+    """Write a PDF's page as a picture."""
+    from conversations.attachments.readers import pdf
+
+    content = source.read_bytes()
+    with readers.parsing():
+        jpeg = pdf.picture(content, number, longest_side)
+    picture.write_bytes(jpeg)
+    return {"reading": "picture"}
+
+
+def _read_with(choose: Callable[[bytes], str | None], content: bytes, notes: Notes) -> Found | None:
+    with readers.parsing():
+        name = choose(content)
+    if name is None:
+        return None
+    # Loading a library takes longer than reading most files, so a reader is imported only when it is used.
+    reader = resolve_name(f"{readers.__name__}.{name}")
+    with readers.parsing():
+        return _gather(reader(content, notes), notes)
 
 
 def _read_photo(content: bytes, notes: Notes, picture: Path) -> Found | None:
@@ -92,6 +98,10 @@ def _gather(pieces: Iterable[str], notes: Notes) -> Found:
         if length > readers.MOST_CHARACTERS + 2 or time.monotonic() > deadline:
             problem = Problem.PARTLY_READ
             break
+    if notes.get("has_more"):
+        problem = Problem.PARTLY_READ
+    if not kept and notes.get("is_cut_short"):
+        raise Unreadable(Problem.DAMAGED)
     if not kept:
         raise Unreadable(Problem.TOO_HEAVY if problem else Problem.EMPTY, notes)
     return {
@@ -109,6 +119,8 @@ def main() -> None:
     try:
         if sys.argv[1] == "--page":
             found = read_page(sys.stdin.buffer.readline().decode().strip(), sys.stdin.buffer.read())
+        elif sys.argv[1] == "--scan":
+            found = read_scan(Path(sys.argv[2]), int(sys.argv[3]), int(sys.argv[4]), Path(sys.argv[5]))
         else:
             found = read(*map(Path, sys.argv[1:]))
     except Unreadable as unreadable:

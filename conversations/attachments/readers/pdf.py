@@ -6,6 +6,7 @@ A page is `[Page N]` and its lines, none of them blank, so the stored text split
 import ctypes
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from io import BytesIO
 from typing import Any
 
 import pypdfium2 as pdfium
@@ -35,9 +36,17 @@ def pages(content: bytes, notes: Notes) -> Iterator[str]:
         lines = [line.rstrip() for line in _page(document, number, notes).splitlines() if line.strip()]
         has_text = has_text or bool(lines)
         yield "\n".join([f"[Page {number}]", *lines]) if lines else ""
+    notes.pop("stopped_at_page", None)
     if not has_text:
-        raise Unreadable(Problem.NO_TEXT)
-    del notes["stopped_at_page"]
+        raise Unreadable(Problem.NO_TEXT, notes)
+
+
+def picture(content: bytes, number: int, longest_side: int) -> bytes:
+    """Return a page as a JPEG."""
+    page = _open(content)[number - 1]
+    jpeg = BytesIO()
+    page.render(scale=longest_side / max(page.get_size())).to_pil().save(jpeg, "JPEG", quality=90)
+    return jpeg.getvalue()
 
 
 def _open(content: bytes) -> pdfium.PdfDocument:

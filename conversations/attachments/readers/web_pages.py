@@ -13,7 +13,7 @@ import cssselect2
 import lxml.html
 from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding
 
-from conversations.attachments.readers import PageNotes, Problem, Unreadable, visibility
+from conversations.attachments.readers import Notes, PageNotes, Problem, Unreadable, leave_out, visibility
 
 MOST_TAGS = 300_000
 """A few seconds' reading. Ten times as many can fit in a page."""
@@ -46,16 +46,47 @@ def text(content: bytes, content_type: str, notes: PageNotes) -> Iterator[str]:
     if kind.startswith(("image/", "audio/", "video/", "font/")):
         raise Unreadable(Problem.UNKNOWN_KIND)
     is_html = kind in HTML_TYPES or (not kind and content[:1024].lstrip().startswith(b"<"))
-    if http_content_type_encoding(content_type) or html_body_declared_encoding(content) or content.isascii():
-        decoded = html_to_unicode(content_type, content)[1]
-    else:
-        from conversations.attachments.readers import charsets
-
-        decoded = charsets.text(content, notes)
+    decoded = _decoded(content, content_type, notes)
     if "\0" in decoded and not (is_html or kind.startswith("text/")):
         raise Unreadable(Problem.UNKNOWN_KIND)
     decoded = decoded.replace("\0", "")
-    yield _INVISIBLE.sub("", _read_html(decoded, notes) if is_html else "\n".join(decoded.splitlines()))
+    yield _read_html(decoded, notes) if is_html else _INVISIBLE.sub("", "\n".join(decoded.splitlines()))
+
+
+def saved_page(content: bytes, notes: Notes) -> Iterator[str]:
+    """Yield an HTML file's title and text, or its source if it shows nothing without its scripts."""
+    page = PageNotes()
+    source = _decoded(content, "", notes).replace("\0", "")
+    if (shown := _read_html(source, page)).strip():
+        _keep(page, notes)
+        yield from ("" if page["title"] in shown else page["title"], shown)
+    else:
+        yield source
+
+
+def shown_text(source: str, notes: Notes) -> str:
+    """Return what the HTML inside another file shows."""
+    page = PageNotes()
+    shown = _read_html(source, page)
+    _keep(page, notes)
+    return shown
+
+
+def _keep(page: PageNotes, notes: Notes) -> None:
+    """Copy the notes that are stored with an attachment."""
+    leave_out(notes, *page.get("left_out", []))
+    if page.get("has_hidden_text"):
+        notes["has_hidden_text"] = True
+    if page.get("has_more"):
+        notes["has_more"] = True
+
+
+def _decoded(content: bytes, content_type: str, notes: Notes) -> str:
+    if http_content_type_encoding(content_type) or html_body_declared_encoding(content) or content.isascii():
+        return html_to_unicode(content_type, content)[1]
+    from conversations.attachments.readers import charsets
+
+    return charsets.text(content, notes)
 
 
 def _read_html(source: str, notes: PageNotes) -> str:
@@ -72,7 +103,7 @@ def _read_html(source: str, notes: PageNotes) -> str:
     reader = _Reader(visibility.Styles(sheets), notes)
     reader.read(cssselect2.ElementWrapper.from_html_root(root))
     notes["links"] = [*reader.body.links, *reader.margins.links][:MOST_LINKS]
-    return f"{reader.body.text()}\n\n{reader.margins.text()}"
+    return _INVISIBLE.sub("", f"{reader.body.text()}\n\n{reader.margins.text()}")
 
 
 def _marker(element: Any, number: int) -> str:

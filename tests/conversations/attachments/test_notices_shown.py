@@ -15,8 +15,8 @@ from tests.support.terminal import Terminal
 
 pytestmark = pytest.mark.any_database
 
-LEASE = samples.pdf("One", samples.SCAN, "Three")
-NOTICE = "Page 2 was not read: it has no readable text, like a scan."
+LEASE = samples.pdf("One", samples.Page(b"Two", picture_side=590), "Three")
+NOTICE = "Pictures on page 2 were not read."
 
 
 @pytest.fixture
@@ -43,3 +43,9 @@ def test_the_terminal_says_what_was_not_read(tmp_path, person):
     (tmp_path / "lease.pdf").write_bytes(LEASE)
     done = Terminal(tmp_path, person).run("ask", "Read this", "--attach", "lease.pdf")
     assert done.stderr == f"lease.pdf: {NOTICE}\n"
+
+
+def test_an_answer_waits_for_a_scan_and_the_terminal_says_so(tmp_path, person):
+    (tmp_path / "scan.pdf").write_bytes(samples.pdf("One", samples.SCAN))
+    done = Terminal(tmp_path, person).run("ask", "Read this", "--attach", "scan.pdf")
+    assert done.stderr == "scan.pdf: Page 2 was read from a scan, so it may have mistakes.\n"

@@ -92,7 +92,7 @@ def test_a_word_file_is_read_as_it_shows(read):
 
 def other_zip(file):
     with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr("xl/workbook.xml", "<workbook/>")
+        archive.writestr("holiday/notes.xml", "<notes/>")
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def other_zip(file):
         ("empty", lambda: b""),
         ("locked", lambda: samples.pdf("One", user_password="secret")),
         ("no_text", lambda: samples.pdf("")),
-        ("old_format", lambda: rb"{\rtf1\ansi Hello}"),
+        ("old_format", lambda: b"HWP Document File V3.00 \x1a\1\2\3\4\5"),
         ("too_heavy", lambda: samples.saved(Image.new("1", (16_000, 16_000)).save, "PNG")),
         ("unknown_kind", lambda: samples.saved(other_zip)),
         ("unknown_kind", lambda: random.Random(1).randbytes(4000)),

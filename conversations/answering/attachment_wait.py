@@ -1,0 +1,57 @@
+"""Have the files of a turn and its project read, scanned pages included, and wait a limited time for that."""
+
+import time
+
+from django.db.models import Q, QuerySet
+
+from conversations.answering.reply_writer import ReplyWriter
+from conversations.attachments import scan_job
+from conversations.models import Attachment, Enclosure, Job, ProjectFile, Turn
+from conversations.workers import jobs
+
+READING_SECONDS = 45
+"""How long an answer waits for its files, or for the next page of a scan."""
+MOST_SECONDS = 180
+
+
+def wait(writer: ReplyWriter) -> list[str]:
+    """Return the code of a notice if the answer has to go ahead without some file."""
+    unread = _unread(writer.reply.turn)
+    claimed: set[int] = set()
+    started = advanced_at = time.monotonic()
+    before = None
+    while pending := [each for each in unread.all() if _is_pending(each, claimed)]:
+        now, keys = time.monotonic(), [each.pk for each in pending]
+        if (progress := [(each.pk, each.notes.get("scan")) for each in pending]) != before:
+            before, advanced_at = progress, now
+            jobs.prioritise("read", keys)
+            jobs.prioritise("scan", keys)
+        is_stuck = Job.objects.filter(kind="scan", subject__in=keys, failures__gt=0).count() == len(keys)
+        if is_stuck or now - advanced_at > READING_SECONDS or now - started > MOST_SECONDS:
+            return ["unread"]
+        writer.say("attachment", pending[0].name)
+        writer.pause(0.1)
+    return []
+
+
+def _unread(turn: Turn) -> QuerySet[Attachment]:
+    """Select the turn's files that are not read to their end, and its project's."""
+    is_waiting, has_scans = Q(reading=Attachment.Reading.WAITING), Q(notes__has_key="unread_pages")
+    files = Q(pk__in=Enclosure.objects.filter(turn=turn).values("attachment")) & (is_waiting | has_scans)
+    if project_id := turn.conversation.project_id:
+        # The project has claimed its scans, and one that found no model is not tried again with every turn.
+        in_project = Q(pk__in=ProjectFile.objects.filter(project=project_id).values("attachment"))
+        is_new = ~Q(notes__has_key="scan") | Q(notes__has_key="scanning")
+        files |= in_project & (is_waiting | (has_scans & is_new))
+    return Attachment.objects.filter(files).defer("text").order_by("pk")
+
+
+def _is_pending(attachment: Attachment, claimed: set[int]) -> bool:
+    """Say whether more of a file is about to be read. Claim it, once, as soon as its scans are known."""
+    if attachment.reading == Attachment.Reading.WAITING:
+        return True
+    if attachment.pk not in claimed:
+        claimed.add(attachment.pk)
+        if scan_job.claim(attachment):
+            return True
+    return "scanning" in attachment.notes
