@@ -20,6 +20,13 @@ RUN /opt/pippa/bin/pip install --no-cache-dir --no-deps .
 
 FROM python:3.11-slim
 
+# "true" adds Tesseract, which reads scanned pages without a model.
+ARG OCR=false
+RUN if [ "$OCR" = true ]; then \
+        apt-get update && apt-get install --yes --no-install-recommends tesseract-ocr tesseract-ocr-kor \
+        && rm -rf /var/lib/apt/lists/*; \
+    fi
+
 RUN useradd --uid 10001 --no-create-home --home-dir /data pippa && install -d -o pippa -g pippa -m 700 /data
 COPY --from=build /opt/pippa /opt/pippa
 ENV PATH=/opt/pippa/bin:$PATH PIPPA_DATA_DIR=/data

@@ -13,7 +13,7 @@ from conversations import answering
 from conversations.answering import titles
 from conversations.archive import uploads
 from conversations.archive.models import Upload
-from conversations.attachments import extract_job
+from conversations.attachments import extract_job, scan_job
 from conversations.attachments.speech import job as speech_job
 from conversations.facts import learning
 from conversations.log import erasing, forking, scrubbing
@@ -39,6 +39,7 @@ JOB_KINDS = {
     "fork": jobs.Kind(forking.fill, Conversation),
     "read": jobs.Kind(extract_job.read_attachment, Attachment, concurrency=2),
     "transcribe": jobs.Kind(speech_job.transcribe_next, Attachment, concurrency=2),
+    "scan": jobs.Kind(scan_job.read_next, Attachment),
     "document": jobs.Kind(document_job.summarise_next, Attachment, concurrency=2),
     "project": jobs.Kind(project_job.prepare, Project),
     "import": jobs.Kind(uploads.work, Upload),

@@ -1,14 +1,12 @@
 """Answer one claimed turn, retrying or revising the request after each kind of provider error."""
 
-import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 
 from django.conf import settings
-from django.db.models import Q
 
-from conversations.answering import long_documents, without_history
+from conversations.answering import attachment_wait, long_documents, without_history
 from conversations.answering.reply_writer import BATCH_SECONDS, ReplyWriter
 from conversations.answering.rounds import Builder, Rounds
 from conversations.llm import budget as budgets
@@ -21,7 +19,7 @@ from conversations.llm.recovery import Recovery
 from conversations.log import attempts, privacy
 from conversations.memory import prompt
 from conversations.memory.prompt import Prompt
-from conversations.models import Attachment, Enclosure, PartKind, ProjectFile, Reply, Turn
+from conversations.models import PartKind, Reply, Turn
 from conversations.providers import (
     Busy,
     End,
@@ -34,20 +32,18 @@ from conversations.providers import (
 )
 from conversations.reminders import asking
 from conversations.tools import provenance
-from conversations.workers import answer_queue, jobs
+from conversations.workers import answer_queue
 
 RETRY_PAUSES = (1, 2, 4)
 MAX_RETRY_AFTER = 60
 MAX_STALLS = 2
-READING_SECONDS = 45
-"""How long an answer waits for its attachments to be read."""
 MOST_CHARACTERS_PER_TOKEN = 50
 """A server that ignores `max_tokens` is stopped at this many times the limit."""
 
 
 def answer(writer: ReplyWriter) -> None:
     turn = writer.reply.turn
-    notices = [*_wait_for_attachments(writer), *_drop_missing_model(writer)]
+    notices = [*attachment_wait.wait(writer), *_drop_missing_model(writer)]
     # Importing a provider's client and asking about its model can outlast a lease.
     with attempts.renewing_lease(writer.reply):
         recovery = Recovery(budgets.for_conversation(turn.conversation), writer.tick_waiting)
@@ -85,25 +81,6 @@ def answer(writer: ReplyWriter) -> None:
                 rounds.add(built, calls, end)
                 failures.clear()
         writer.start_over()
-
-
-def _wait_for_attachments(writer: ReplyWriter) -> list[str]:
-    turn = writer.reply.turn
-    enclosing = Q(turn=turn)
-    if project_id := turn.conversation.project_id:
-        enclosing |= Q(turn__in=ProjectFile.objects.filter(project=project_id).values("turn"))
-    files = Enclosure.objects.filter(enclosing).values("attachment")
-    unread = Attachment.objects.filter(pk__in=files, reading=Attachment.Reading.WAITING)
-    if not (waiting := list(unread.values_list("pk", flat=True))):
-        return []
-    jobs.prioritise("read", waiting)
-    deadline = time.monotonic() + READING_SECONDS
-    while (name := unread.values_list("name", flat=True).first()) is not None:
-        if time.monotonic() > deadline:
-            return ["unread"]
-        writer.say("attachment", name)
-        writer.pause(0.1)
-    return []
 
 
 def _drop_missing_model(writer: ReplyWriter) -> list[str]:

@@ -1,18 +1,13 @@
 """The background job that extracts an attachment's text in a subprocess."""
 
-import json
-import signal
-import subprocess
-import sys
 from pathlib import Path
 
-from conversations.attachments import notices, readers
-from conversations.attachments.readers import Found, Problem
+from conversations.attachments import notices, reader_process, scan_job
+from conversations.attachments.readers import Found
 from conversations.log import files
 from conversations.log.attachments import record_reading
+from conversations.log.writing import writing
 from conversations.models import Attachment
-from conversations.workers.jobs import RetryLater
-from conversations.workers.lifecycle import Stopping
 from pippa.base.database import release_connection
 from pippa.base.text import storable
 
@@ -33,14 +28,12 @@ def read_attachment(attachment_id: int) -> bool:
     if attachment := unread.first():
         release_connection()
         found = _extract(attachment)
-        text = storable(found.get("text", ""))
-        record_reading(
-            attachment,
-            found["reading"],
-            text=text,
-            problem=found.get("problem", ""),
-            notes=found.get("notes"),
-        )
+        text, notes = storable(found.get("text", "")), found.get("notes", {})
+        with writing(attachment.account_id):
+            scan_job.start_ocr(attachment_id, notes)
+            record_reading(
+                attachment, found["reading"], text=text, problem=found.get("problem", ""), notes=notes
+            )
         if not Attachment.objects.filter(pk=attachment_id).exists():
             # It was deleted meanwhile, and its picture was written afterwards.
             files.remove(attachment.file_key)
@@ -53,14 +46,4 @@ def _extract(attachment: Attachment) -> Found:
 
 def extract(path: Path, picture_path: Path) -> Found:
     """Read a file in a subprocess. If it is a picture, write its JPEG for models to `picture_path`."""
-    paths = path, picture_path
-    # -P keeps the working directory, which could hold anything, off the import path.
-    done = subprocess.run([sys.executable, "-P", "-m", readers.__name__, *paths], capture_output=True)
-    if done.returncode > 0:
-        raise RetryLater(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])
-    if done.returncode in (-signal.SIGINT, -signal.SIGTERM):
-        raise Stopping
-    if done.returncode:
-        return {"reading": Attachment.Reading.UNREADABLE, "problem": Problem.TOO_HEAVY}
-    found: Found = json.loads(done.stdout)
-    return found
+    return reader_process.run(path, picture_path)

@@ -36,3 +36,12 @@ def opening(text: str) -> int:
 def last(text: str) -> int:
     """Return the last page that begins in `text`, or 0."""
     return int(numbers[-1]) if (numbers := _MARK.findall(text)) else 0
+
+
+def add(text: str, number: int, words: str) -> str:
+    """Return `text` with these words at the top of a page, which it may not have had."""
+    by_number = {opening(page): page.split("\n")[1:] for page in text.split("\n\n") if page}
+    # Indented, a line that looks like a mark does not begin a page.
+    lines = [_MARK.sub(r" \g<0>", line.rstrip()) for line in words.splitlines() if line.strip()]
+    by_number[number] = [*lines, *by_number.get(number, [])]
+    return "\n\n".join("\n".join([f"{MARK}{each}]", *by_number[each]]) for each in sorted(by_number) if each)

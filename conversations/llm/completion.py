@@ -24,7 +24,7 @@ from conversations.providers import (
     WasReasoning,
 )
 from conversations.workers.jobs import RetryLater
-from conversations.workers.lifecycle import Stopping, stopping
+from conversations.workers.lifecycle import raise_if_stopping
 from pippa.base.database import release_connection
 
 MOST_CHARACTERS_PER_TOKEN = 20
@@ -82,7 +82,7 @@ def ask(
         release_connection()
         return [Message("system", instructions), Message("user", fitted_text(room))]
 
-    recovery = Recovery(planned, _raise_if_stopping)
+    recovery = Recovery(planned, raise_if_stopping)
     try:
         answer = complete(recovery, compose, most)
     except ProviderError as error:
@@ -138,8 +138,3 @@ def _read_stream(budget: Budget, request: Request, tick: Callable[[], None]) -> 
                     case WasReasoning():
                         text, reasoned = "", True
     return Completion(text, End(cut_off=True), reasoned)
-
-
-def _raise_if_stopping() -> None:
-    if stopping.is_set():
-        raise Stopping

@@ -5,6 +5,7 @@ import io
 from collections.abc import Sequence
 from typing import TypeVar
 
+from conversations.attachments import sheets
 from conversations.attachments.pages import Pages
 from conversations.llm import tokens
 from conversations.models import Document
@@ -23,6 +24,11 @@ REGULAR_ROWS = 0.95
 def outline(attachment_id: int, text: str) -> Document:
     """Return an unsaved document for an attachment's text."""
     document = Document(attachment_id=attachment_id, length=len(text), tokens=tokens.estimate(text))
+    workbook = sheets.split(text)
+    if any(len(sheet.rows) >= LEAST_ROWS for sheet in workbook):
+        document.rows, document.finished = sum(len(sheet.rows) for sheet in workbook), True
+        document.excerpts = _sample_sheets(workbook)
+        return document
     if rows := _table_rows(text):
         document.rows, document.finished = len(rows) - 1, True
         sample = spread(range(1, len(rows)), MOST_EXCERPTS)
@@ -47,6 +53,22 @@ def spread(items: Sequence[T], count: int) -> list[T]:
     """Choose at most `count` evenly spaced items, with the first and the last among them."""
     count = min(count, len(items))
     return [items[index * (len(items) - 1) // max(count - 1, 1)] for index in range(count)]
+
+
+def _sample_sheets(workbook: Sequence[sheets.Sheet]) -> list[list[int | str]]:
+    """Return every sheet's name, size and header, the rows of short sheets, and a sample of the rest."""
+    long = [sheet for sheet in workbook if len(sheet.rows) >= LEAST_ROWS]
+    short = [sheet for sheet in workbook if len(sheet.rows) < LEAST_ROWS]
+    # A prompt shortens this from its end, so the names come first.
+    lines = [", ".join(f"{sheet.mark} {len(sheet.rows)} rows" for sheet in workbook)]
+    lines += [line for sheet in long for line in (sheet.mark, *sheet.heading)]
+    lines += [line for sheet in short for line in (sheet.mark, *sheet.heading, *sheet.rows)]
+    sample: list[list[int | str]] = [
+        [0, f"{sheet.mark} Row {number}", row[:LONGEST_EXCERPT]]
+        for sheet in long
+        for number, row in spread(list(enumerate(sheet.rows, 1)), max(MOST_EXCERPTS // len(long), 1))
+    ]
+    return [[0, "Sheets", "\n".join(lines)[: MOST_EXCERPTS * LONGEST_EXCERPT]], *sample]
 
 
 def _table_rows(text: str) -> list[str]:

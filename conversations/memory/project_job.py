@@ -3,6 +3,7 @@
 from django.db.models import BigIntegerField, F, Sum
 from django.db.models.functions import Cast
 
+from conversations.attachments import scan_job
 from conversations.llm import budget as budgets
 from conversations.log.writing import writing
 from conversations.memory import document_job, project_files
@@ -16,7 +17,12 @@ def prepare(project_id: int) -> bool:
     project = Project.objects.filter(pk=project_id, deleted=False).select_related("file_log").first()
     if project is None:
         return False
-    long = project.files.filter(tokens__gt=SHORT_FILE)
+    for attachment in project.attachments:
+        # Without this check, the end of a scan that found no model would start the next.
+        if not attachment.notes.get("scan", {}).get("lacks_model"):
+            scan_job.claim(attachment)
+    # A scan's text is still growing. Its job asks for this one when it ends.
+    long = project.files.filter(tokens__gt=SHORT_FILE).exclude(attachment__notes__has_key="scanning")
     unmeasured = long.filter(attachment__document=None).order_by("tokens", "pk")
     if new := unmeasured.values_list("attachment_id", "attachment__text").first():
         document = outline(*new)

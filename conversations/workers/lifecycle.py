@@ -32,3 +32,8 @@ def every(seconds: float, one_pass: Callable[[], object]) -> None:
             stopping.wait(seconds)
 
     threading.Thread(target=loop, name="periodic", daemon=True).start()
+
+
+def raise_if_stopping() -> None:
+    if stopping.is_set():
+        raise Stopping

@@ -34,6 +34,7 @@ _PROBLEMS = {
     Problem.EMPTY: "it has no text",
     Problem.LOCKED: "it needs a password",
     Problem.NO_TEXT: "it has pictures but no text, like a scan",
+    Problem.PROTECTED: "it is encrypted",
     Problem.TOO_HEAVY: "it took too much time or memory",
     Problem.UNKNOWN_ENCODING: "its encoding is unknown",
 }
@@ -65,7 +66,7 @@ def fetch(url: str, stopped: threading.Event) -> Page:
         raise NotRead(f"its server answered with the status {response.status}")
     found = _extract(response.body, response.headers.get("Content-Type", ""), stopped)
     text, notes = storable(found.get("text", "")), cast(PageNotes, found.get("notes", {}))
-    problem = Problem.PARTLY_READ if text and notes.get("has_more") else found.get("problem", "")
+    problem = found.get("problem", "")
     if not text and response.cut_off:
         raise NotRead(_CUT_OFF[response.cut_off])
     may_be_shell = notes.get("has_scripts", False) and len(text) < SHORT_PAGE
@@ -78,7 +79,6 @@ def fetch(url: str, stopped: threading.Event) -> Page:
     sentences = [
         f"You have only its beginning: {_CUT_OFF[response.cut_off]}. Say so." if response.cut_off else "",
         notices.for_model(problem, notes),
-        "Text that the page hides is left out." if notes.get("has_hidden_text") else "",
         "The rest may need JavaScript. If so, say that you could not read it." if may_be_shell else "",
     ]
     is_whole = not (response.cut_off or problem or notes.get("unread_pages"))

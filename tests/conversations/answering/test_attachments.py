@@ -48,7 +48,7 @@ def test_a_file_that_cannot_be_read_breaks_no_turn(conversation, scripted):
 
 
 def test_an_answer_waits_only_so_long_for_a_reading(conversation, scripted, monkeypatch):
-    monkeypatch.setattr("conversations.answering.turn.READING_SECONDS", 0.2)
+    monkeypatch.setattr("conversations.answering.attachment_wait.READING_SECONDS", 0.2)
     turn = submit(conversation, "Read this", attachments=[upload(conversation, "slow.txt", b"Words")])
     answering.answer_pending(conversation.pk)
     assert (fresh(turn).status, fresh(turn).reply.notices) == ("answered", ["unread"])
