@@ -3,7 +3,7 @@
 from conversations.log.recordings import FINAL, Problem
 from conversations.models import Attachment, Turn
 
-_OUTAGES = (Problem.UNREACHABLE, Problem.REFUSED, Problem.NOT_TRIED)
+_OUTAGES = (Problem.UNREACHABLE, Problem.REFUSED, Problem.TOO_LARGE, Problem.NOT_TRIED)
 
 
 def failure(turn: Turn) -> tuple[str, str] | None:

@@ -30,6 +30,7 @@ class Problem(StrEnum):
     NOT_PRIVATE = "speech_not_private"
     UNREACHABLE = "speech_unreachable"
     REFUSED = "speech_refused"
+    TOO_LARGE = "speech_too_large"
     NOT_TRIED = "not_transcribed"
 
 

@@ -87,7 +87,7 @@ def resampled(samples, rate):
     return np.fft.irfft(np.fft.rfft(samples)[: count // 2 + 1], count) * count / len(samples)
 
 
-def encoded(*parts, name="chrome.webm"):
+def encoded(*parts, name="chrome.webm", rate=RATE):
     """A file of these samples, one part after another, in one of `FORMATS`."""
     import av
     import numpy as np
@@ -97,6 +97,6 @@ def encoded(*parts, name="chrome.webm"):
     frame = av.AudioFrame.from_ndarray(samples[None], format="s16", layout="mono")
     frame.rate, content = RATE, io.BytesIO()
     with av.open(content, "w", format=container, options=options) as file:
-        stream = file.add_stream(codec, rate=RATE, layout="mono")
+        stream = file.add_stream(codec, rate=rate, layout="mono")
         file.mux([*stream.encode(frame), *stream.encode(None)])
     return content.getvalue()

@@ -9,6 +9,7 @@ import resource
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain, groupby
 from pathlib import Path
 
 import av
@@ -38,15 +39,21 @@ def decode(source: Path, target: Path, most_seconds: float) -> dict[str, object]
 
 
 def _seconds(source: Path) -> Iterator[np.typing.NDArray[np.int16]]:
-    """Yield the samples a second at a time, up to any damage: a killed app leaves a file that breaks off."""
-    resampler = av.AudioResampler("s16", "mono", RATE, frame_size=RATE)
+    """Yield the samples a second at a time. Their rate can change, as in MP3 files that were joined."""
+    for _, frames in groupby(_frames(source), lambda each: (each.rate, each.layout.name, each.format.name)):
+        resampler = av.AudioResampler("s16", "mono", RATE, frame_size=RATE)
+        for frame in chain(frames, [None]):
+            yield from (each.to_ndarray()[0] for each in resampler.resample(frame))
+
+
+def _frames(source: Path) -> Iterator[av.AudioFrame]:
+    """Yield all that can be decoded: a killed app leaves a file that breaks off."""
     options = {"format_whitelist": FORMATS}
     with suppress(av.FFmpegError), av.open(source, options=options, metadata_errors="ignore") as container:
-        for packet in container.demux(audio=0) if container.streams.audio else ():
-            with suppress(av.InvalidDataError):
-                for frame in packet.decode():
-                    yield from (each.to_ndarray()[0] for each in resampler.resample(frame))
-    yield from (each.to_ndarray()[0] for each in resampler.resample(None))
+        for stream in container.streams.audio[:1]:
+            for packet in container.demux(stream):
+                with suppress(av.InvalidDataError):
+                    yield from stream.decode(packet)
 
 
 def main() -> None:

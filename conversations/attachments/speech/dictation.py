@@ -35,7 +35,7 @@ def transcribe(conversation: Conversation, chunks: Iterable[bytes]) -> str:
         with TemporaryDirectory(prefix="pippa-dictation-") as folder:
             return _words(address, Path(folder), chunks, origin)
     except NotTranscribed as failure:
-        if failure.problem is Problem.TOO_LONG:
+        if failure.problem in (Problem.TOO_LONG, Problem.TOO_LARGE):
             raise TooLarge(_("A dictation can be 5 minutes at most. Send a voice note instead.")) from None
         message = wording.failure(failure.problem, for_owner=conversation.account.is_superuser)
         raise _REFUSALS.get(failure.problem, Conflict)(failure.problem, message) from None

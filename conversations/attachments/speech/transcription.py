@@ -1,5 +1,6 @@
 """The steps that the job and dictation share: choose the model, measure a recording, and have it heard."""
 
+from http import HTTPStatus
 from pathlib import Path
 
 from django.conf import settings
@@ -81,5 +82,8 @@ def _ask(address: Address, sound: Sound, origin: Origin | None) -> Transcript:
     except NoPrivateModel:
         raise NotTranscribed(Problem.NOT_PRIVATE) from None
     except ProviderError as error:
-        problem = Problem.UNREACHABLE if error.problem.transient else Problem.REFUSED
+        refused = (
+            Problem.TOO_LARGE if error.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE else Problem.REFUSED
+        )
+        problem = Problem.UNREACHABLE if error.problem.transient else refused
         raise NotTranscribed(problem, error.detail, error.retry_after or 0) from None

@@ -41,6 +41,10 @@ FAILURES: dict[str, StrOrPromise] = {
     ),
     Problem.UNREACHABLE: _("I couldn't reach the speech model. Try again in a little while."),
     Problem.REFUSED: _("The speech model refused the recording. Check its name and key in Settings."),
+    Problem.TOO_LARGE: _(
+        "That is too large for the speech model's server. Send it in parts, "
+        "or have Pippa's “speech” extra installed, which cuts long recordings."
+    ),
     Problem.NOT_TRIED: _("I couldn't listen to that just now. Try again."),
 }
 """Shown in place of an answer or a dictation."""

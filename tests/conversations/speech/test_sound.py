@@ -43,6 +43,11 @@ def test_a_recording_that_breaks_off_is_heard_up_to_there(
     assert (turn.status, 2.5 < turn.attachments[0].duration < 4.5) == ("answered", True)
 
 
+def test_joined_files_of_different_rates_are_heard_whole(server, conversation, send, settle):
+    content = encoded(tone(2), name="memo.mp3") + encoded(tone(3), name="memo.mp3", rate=48_000)
+    assert settle(send(conversation, content=content)).attachments[0].duration == pytest.approx(5, abs=0.4)
+
+
 def test_a_recording_past_the_limit_reaches_no_model(server, conversation, send, settle, monkeypatch):
     monkeypatch.setattr(limits, "RECORDING_SECONDS", 2)
     turn = settle(send(conversation, content=encoded(tone(9), name="memo.wav")))
@@ -97,6 +102,8 @@ def test_with_no_decoder_the_file_is_sent_as_recorded(server, no_decoder, conver
 
     server.transcribe = lambda sound: "Thank you."
     assert settle(send(conversation)).reply.error_code == "heard_nothing"
+    server.transcribe = lambda sound: Failure(413, "Maximum content size limit (26214400) exceeded.")
+    assert settle(send(conversation)).reply.error_code == "speech_too_large"
 
 
 def test_a_model_that_refuses_the_verbose_format_is_asked_plainly(server, conversation, send, settle):
