@@ -204,3 +204,12 @@ def test_a_prompt_takes_y_or_n_and_ends_when_another_surface_answers(engine, not
         assert process.returncode == 0
         assert all(words in screen() for words in ("answered elsewhere", "send_note was declined", "Done."))
     assert sent(notes) == ["one", "three"]
+
+
+def test_the_terminal_confirms_a_reminder_from_its_row_and_can_undo_it(engine, person, tmp_path):
+    engine.model.queue(Use("set_reminder", {"text": "Call Mum", "cron": "0 8 * * 1"}), "On Tuesdays!")
+    terminal = Terminal(tmp_path, person)
+    said = terminal.run("ask", "Remind me on Mondays").stderr
+    assert re.search(r"Reminder: Every Monday at 8:00.AM  Call Mum", said)
+    terminal.run(*said.partition("To undo: pippa ")[2].split())
+    assert person.call("GET", "/api/reminders")["results"] == []

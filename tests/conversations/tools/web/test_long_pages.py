@@ -17,8 +17,9 @@ from conversations.answering.reply_writer import ReplyWriter
 from conversations.archive import export
 from conversations.log import files, upgrade_copies
 from conversations.log.attachments import sweep_attachments
-from conversations.memory import documents
+from conversations.memory import document_job, documents
 from conversations.models import Attachment, Connection, Document, Fact
+from conversations.tools import long_pages
 from tests.support.in_process import ask, do_background_work, fill, fresh, run_jobs, upload
 from tests.support.memory import filler_turns
 from tests.support.model_script import Use
@@ -140,6 +141,12 @@ def test_later_it_comes_back_only_for_a_question_about_it(url, conversation, wor
     assert {text: tools_of(ask(conversation, text)) for text in questions} == questions
 
 
+def test_a_korean_question_is_about_a_page_by_its_words_too():
+    page = f"{PROSE * 50}보트 창고의 여분 열쇠는 기압계 뒤에 걸려 있다.{PROSE * 50}"
+    assert long_pages.is_about("창고 여분 열쇠가 어디 있지?", page)
+    assert not long_pages.is_about("내일 부산 가는 기차는 어디서 타?", page)
+
+
 @pytest.mark.any_database
 def test_a_model_without_tools_is_given_a_short_page_again_too(site, scripted, conversation):
     ask(conversation, site.serve("/menu", "<title>Menu</title><p>Soup is 4 pounds."))
@@ -202,6 +209,16 @@ def test_a_fork_keeps_it_and_erasing_its_turn_leaves_nothing(
     assert not re.search("barometer|mark1x|/minutes", str(every_row()))
     assert list(files.folder().iterdir()) == []
     assert tools_of(ask(fork, "Where is the boathouse key?")) == []
+
+
+def test_a_turn_erased_while_its_page_is_summarised_leaves_nothing(url, conversation, worker, monkeypatch):
+    def erase(writer, seconds):
+        document_job.summarise_next(Document.objects.get().pk)
+        log.erase_turn(conversation.account, writer.reply.turn.request_id)
+
+    monkeypatch.setattr(ReplyWriter, "pause", erase)
+    assert ask(conversation, url).status == "erased"
+    assert (run_jobs("document"), "mark1x" in str(every_row())) == (0, False)
 
 
 @pytest.mark.any_database
