@@ -113,11 +113,17 @@ def keep(conversation: ConversationId) -> None:
 
 
 @commands.command("reminders")
-def list_reminders(as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False) -> None:
+def list_reminders(
+    as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False,
+    end: Annotated[UUID | None, typer.Option(metavar="ID", help="End this one instead.")] = None,
+) -> None:
     """List your reminders, soonest first. Needs the engine."""
     from outbox.terminal import reminders
 
-    reminders.show(as_json=as_json)
+    if end:
+        reminders.end(end)
+    else:
+        reminders.show(as_json=as_json)
 
 
 @outbox.command()

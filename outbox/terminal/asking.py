@@ -9,7 +9,7 @@ from outbox.kit import Drained, Failure, Item, Outcome, State, VoiceNote, drain_
 from outbox.kit.engine import Json
 from outbox.kit.errors import Invalid, TooLarge
 from outbox.kit.item import TEXT_BYTES
-from outbox.terminal import conversations, device
+from outbox.terminal import conversations, device, reminders
 from outbox.terminal.output import Exit, leave, news, say, sealed
 from outbox.terminal.steps import Unanswered, follow_answer, say_sources
 from outbox.terminal.waiting import WaitingLine
@@ -107,6 +107,7 @@ def print_answer(ending: Json | Unanswered | Failure | None, line: WaitingLine) 
         if ending["answer"] and not line.drawn:
             print(ending["answer"], flush=True)
         say_sources(ending)
+        reminders.say_those_set(ending)
 
 
 def _why_it_is_kept(item: Item, drained: Drained) -> tuple[Exit, str]:

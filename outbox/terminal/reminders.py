@@ -1,6 +1,8 @@
-"""`pippa reminders`: list what Pippa has promised to say."""
+"""`pippa reminders`: list what Pippa has promised to say, or end one."""
 
 import json
+from http import HTTPStatus
+from uuid import UUID
 
 from outbox.kit import Failure
 from outbox.kit.engine import Json
@@ -21,6 +23,21 @@ def show(*, as_json: bool) -> None:
         say("There are none.")
 
 
+def end(reminder_id: UUID) -> None:
+    with device.online() as engine, engine.stream("DELETE", f"reminders/{reminder_id}") as response:
+        if response.status_code != HTTPStatus.NO_CONTENT:
+            raise Failure.impostor()
+    say("That reminder has ended.")
+
+
+def say_those_set(turn: Json) -> None:
+    """Confirm a turn's reminders from their stored rows, since an answer can get the time wrong."""
+    # An older engine sends none.
+    for reminder in turn.get("reminders", []):
+        if reminder["status"] != "done":
+            say(f"Reminder: {_line(reminder)}\n  To undo: pippa reminders --end {reminder['id']}")
+
+
 def _line(reminder: Json) -> str:
-    marks = "[paused] " * reminder["paused"] + "[ask] " * (reminder["kind"] == "ask")
+    marks = "[paused] " * (reminder["status"] == "paused") + "[ask] " * (reminder["kind"] == "ask")
     return printable(f"{marks}{reminder['when']}  {' '.join(reminder['text'].split())}")
