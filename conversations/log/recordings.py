@@ -16,8 +16,6 @@ from conversations.log.writing import Write, writing
 from conversations.models import Attachment, Turn
 from conversations.workers import dispatch, jobs
 
-JOB = "transcribe"
-
 
 class Problem(StrEnum):
     """Why a recording has no words. Stored as `Attachment.problem`, and as a reply's error code."""
@@ -53,7 +51,7 @@ def request_missing(turn: Turn) -> None:
             recording.reading, recording.problem, recording.transcript = Attachment.Reading.WAITING, "", None
             recording.notes = {name: recording.notes[name] for name in {"progress"} & recording.notes.keys()}
             recording.save(update_fields=["reading", "problem", "transcript", "notes"])
-        jobs.request(JOB, recording.pk)
+        jobs.request("transcribe", recording.pk)
 
 
 def of_turn(turn: Turn) -> QuerySet[Attachment]:
