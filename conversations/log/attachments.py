@@ -57,7 +57,10 @@ def store_attachment(
             },
         )
         if created:
-            jobs.request("transcribe" if attachment.is_recording else "read", attachment.pk)
+            if attachment.is_recording:
+                jobs.request("transcribe", attachment.pk)
+            else:
+                jobs.request("read", attachment.pk)
             return attachment, True
         attachment.uploaded_at = timezone.now()
         attachment.save(update_fields=["uploaded_at"])

@@ -255,7 +255,7 @@ def test_the_owner_gives_each_job_a_model_from_any_connection(owner_api, account
     settings.PIPPA_SUMMARY_MODEL = ""
     second.models = ["test", "summary"]
     chosen = {"answers": SECOND, "summaries": "second/openai:summary", "embeddings": "second/openai:vectors"}
-    assert patch(owner_api, "models/choices", **chosen).json() == chosen
+    assert patch(owner_api, "models/choices", **chosen).json() == chosen | {"speech": ""}
     assert owner_api.get("/api/models").json()["results"][:2] == [SECOND, "openai:test"]
 
     ask(start(account), "I keep bees")
@@ -265,7 +265,7 @@ def test_the_owner_gives_each_job_a_model_from_any_connection(owner_api, account
     assert "bees" not in received(scripted)
 
     restored = patch(owner_api, "models/choices", answers="", summaries="", embeddings="").json()
-    assert restored == {"answers": "openai:test", "summaries": "", "embeddings": ""}
+    assert restored == {"answers": "openai:test", "summaries": "", "embeddings": "", "speech": ""}
 
 
 @pytest.mark.any_database
