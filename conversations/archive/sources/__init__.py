@@ -9,14 +9,16 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from conversations.archive.sources import decoding, log_format, products
+from conversations.archive.sources import claude_extras, decoding, log_format, products, silly_tavern
 from conversations.archive.sources.bundle import CHUNK_BYTES, Bundle, Member
 from conversations.archive.sources.findings import Finding, Progress
 from pippa.errors import Refusal
 
 _USUAL_NAME = re.compile(r"log\.jsonl|conversations(-\d+)?( \d+| ?\(\d+\))?\.json|chat-export.*\.json")
 _ZIP_NAME = re.compile(rb"[\w.-]{1,100}\.zip")
-_FIELD_NAME = re.compile(rb'"([a-z_]{1,20})":')
+_FIELD_NAME = re.compile(rb'"([A-Za-z_]{1,20})":')
+_FILE_READERS = (log_format, silly_tavern, claude_extras)
+"""The formats that are not an array of conversations. Each has `NAME`, `recognises` and `read`."""
 FILES_NAMED = 5
 LOOK_AHEAD = 50
 """How many broken conversations may come before the first that shows whose export this is."""
@@ -34,14 +36,16 @@ class Source:
 def find(bundle: Bundle) -> tuple[list[Source], list[Member]]:
     """Return the files of conversations, and all the files."""
     members = bundle.members()
-    if not _with_usual_names(members):
-        zips = [
-            each for each in members if each.path.suffix.lower() == ".zip" and each.path.name != bundle.name
-        ]
-        members += [inner for each in zips for inner in bundle.inside(each)]
+    zips = [each for each in members if each.path.suffix.lower() == ".zip" and each.path.name != bundle.name]
+    if _with_usual_names(members):
+        zips = _claudes_extras(zips)
+    members += [inner for each in zips for inner in bundle.inside(each)]
     candidates = _with_usual_names(members) or [
         each for each in members if len(members) == 1 or each.path.suffix.lower() in (".json", ".jsonl")
     ]
+    # Projects come before the conversations that name them.
+    extras = [each for each in _claudes_extras(members) if not each.used]
+    candidates = list(dict.fromkeys([*extras, *candidates]))
     sources = []
     for member in candidates:
         if source := _source(member, members):
@@ -64,7 +68,7 @@ def unused(members: Sequence[Member]) -> list[str]:
 
 def _unknown_format(name: str, inside: Sequence[Member] = ()) -> Refusal:
     message = _(
-        "%(name)s is not an export from Pippa, ChatGPT, Claude or Open WebUI. "
+        "%(name)s is not an export from Pippa, ChatGPT, Claude, Open WebUI, LibreChat or SillyTavern. "
         "Choose the zip or the JSON file as it was downloaded."
     ) % {"name": name}
     if names := unused(inside):
@@ -79,12 +83,16 @@ def _with_usual_names(members: Sequence[Member]) -> list[Member]:
     )
 
 
+def _claudes_extras(members: Sequence[Member]) -> list[Member]:
+    return [each for each in members if claude_extras.PATH.fullmatch(str(each.path))]
+
+
 def _source(member: Member, beside: Sequence[Member]) -> Source | None:
     for item in _first_items(member):
         if kind := products.recognise(item):
             return Source(kind.name, member, partial(products.read, kind, member, beside))
-        if log_format.recognises(item):
-            return Source(log_format.NAME, member, partial(log_format.read, member, beside))
+        if reader := next((each for each in _FILE_READERS if each.recognises(item)), None):
+            return Source(reader.NAME, member, partial(reader.read, member, beside))
     return None
 
 
@@ -118,6 +126,7 @@ def _refuse_if_manifest(member: Member) -> None:
     start = next(member.chunks(), b"")
     zips = list(dict.fromkeys(name.decode() for name in _ZIP_NAME.findall(start)))
     wanted = [name for name in zips if "conversations" in name]
+    wanted += [name for name in zips if wanted and claude_extras.PATH.fullmatch(name)]
     if wanted or member.path.name.startswith("manifest"):
         message = _(
             "%(name)s only lists the parts of a Claude export. "

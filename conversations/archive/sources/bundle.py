@@ -27,7 +27,7 @@ CHUNK_BYTES = 256 * 1024
 _ZIP_DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 
 
-@dataclass
+@dataclass(eq=False)
 class Member:
     """One file of an export."""
 

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Annotated, Any
 
 from pydantic import AliasChoices, AliasPath, Field, ValidationError
 
-from conversations.archive.sources import canvas
+from conversations.archive.sources import canvas, chatgpt_context, tree
 from conversations.archive.sources.bundle import Member
 from conversations.archive.sources.documents import Documents
 from conversations.archive.sources.findings import LeftOut
-from conversations.archive.sources.shapes import ConversationShape, Role, Shape, When
-from conversations.archive.sources.thread import File, Message, Thread, path_to
+from conversations.archive.sources.shapes import ConversationShape, OrDefault, Role, Shape, When
+from conversations.archive.sources.thread import File, Message, Thread
 from pippa.errors import Refusal
 
 _CITATION = re.compile("( ?)\ue200([^\ue200\ue201]*)\ue201")
@@ -89,7 +90,6 @@ class _Message(_Envelope):
 class _Node(Shape):
     parent: str | None = None
     message: dict[str, Any] | None = None
-    """Checked only if it is on the visible thread."""
 
     @property
     def time(self) -> float:
@@ -103,6 +103,8 @@ class _Conversation(ConversationShape):
     create_time: When = None
     is_archived: bool = False
     is_starred: bool = False
+    is_do_not_remember: Annotated[bool, OrDefault] = False
+    gizmo_id: Annotated[str, OrDefault] = ""
     mapping: dict[str, _Node]
     current_node: str | None = None
 
@@ -120,24 +122,30 @@ class ChatGPT:
     def thread(self, item: dict[str, Any]) -> Thread:
         chat = _Conversation.model_validate(item)
         thread = Thread(chat.id, chat.title, chat.create_time, chat.is_starred, chat.is_archived)
+        thread.kept_apart, thread.project = chat.is_do_not_remember, chat.gizmo_id
         thread.left_out.update(chat.unread())
-        documents = Documents(thread.left_out)
-        nodes = dict(sorted(chat.mapping.items(), key=lambda pair: pair[1].time))
-        for key in path_to(chat.current_node, {key: node.parent for key, node in nodes.items()}):
-            if (raw := nodes.pop(key).message) is None:
-                continue
-            envelope = _Envelope.model_validate(raw)
-            role, shown = envelope.author.role, not envelope.hidden and envelope.recipient == "all"
-            if shown and role in ("user", "assistant") and envelope.kind not in _CONTEXT_KINDS:
-                thread.messages.append(self._message(key, _Message.model_validate(raw), thread.left_out))
-            elif shown and role == "tool" and (pictures := self._generated_pictures(raw)):
-                thread.messages.append(Message(key, from_person=False, files=pictures))
-            elif envelope.recipient in canvas.CALLS and (written := _canvas_message(key, raw, documents)):
-                thread.messages.append(written)
-            else:
-                thread.left_out["machinery", envelope.label] += 1
-        thread.left_out["branches", ""] = sum(node.message is not None for node in nodes.values())
+        parents = {
+            key: chat.mapping[key].parent
+            for key in sorted(chat.mapping, key=lambda key: chat.mapping[key].time)
+        }
+        tree.read(thread, parents, chat.current_node, partial(self._convert, chat, thread))
         return thread
+
+    def _convert(self, chat: _Conversation, thread: Thread, key: str, documents: Documents) -> Message | None:
+        if (raw := chat.mapping[key].message) is None:
+            return None
+        envelope = _Envelope.model_validate(raw)
+        role, shown = envelope.author.role, not envelope.hidden and envelope.recipient == "all"
+        memories = chatgpt_context.read(self.name, raw, chat.create_time)
+        thread.memories += memories
+        if shown and role in ("user", "assistant") and envelope.kind not in _CONTEXT_KINDS:
+            return self._message(key, _Message.model_validate(raw), thread.left_out)
+        if shown and role == "tool" and (pictures := self._generated_pictures(raw)):
+            return Message(key, from_person=False, files=pictures)
+        if envelope.recipient in canvas.CALLS and (written := _canvas_message(key, raw, documents)):
+            return written
+        thread.left_out["machinery", envelope.label] += not memories
+        return None
 
     def _generated_pictures(self, raw: dict[str, Any]) -> list[File]:
         """Return the pictures that ChatGPT generated, the only tool output that the person saw."""

@@ -4,15 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import count
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
+from conversations.archive.sources import tree
 from conversations.archive.sources.bundle import Member
 from conversations.archive.sources.documents import Documents
 from conversations.archive.sources.findings import LeftOut
-from conversations.archive.sources.shapes import ConversationShape, Role, Shape, When
-from conversations.archive.sources.thread import File, Message, Thread, path_to, text_file
+from conversations.archive.sources.shapes import ConversationShape, OrDefault, Role, Shape, When
+from conversations.archive.sources.thread import File, Message, Thread, text_file
 
 # Before artifacts were a tool, they were tags in the answer.
 _ARTIFACT = re.compile(r"(?<!`)<antArtifact\b([^<>]*+)>\n?(.*?)(?:</antArtifact>|\Z)", re.DOTALL)
@@ -36,12 +37,19 @@ class _Message(Shape):
     files: list[_Document] = Field(default_factory=list)
 
 
+class _Project(Shape):
+    uuid: str = ""
+    name: str = ""
+
+
 class _Conversation(ConversationShape):
     uuid: str
     name: str = ""
     created_at: When = None
     is_starred: bool = False
     model: str = ""
+    project_uuid: Annotated[str, OrDefault] = ""
+    project: Annotated[_Project, OrDefault] = _Project()
     chat_messages: list[_Message]
 
 
@@ -59,19 +67,26 @@ class Claude:
         chat = _Conversation.model_validate(item)
         thread = Thread(chat.uuid, chat.name, chat.created_at, chat.is_starred)
         thread.left_out.update(chat.unread())
-        documents = Documents(thread.left_out)
+        thread.project, thread.project_name = chat.project_uuid or chat.project.uuid, chat.project.name
         listed = chat.chat_messages
         places = _by_time(listed)
-        branch = _newest_branch([listed[place] for place in places])
-        visible = [(0, raw) for raw in branch] if branch else [(place, listed[place]) for place in places]
-        thread.left_out["branches", ""] = len(listed) - len(visible)
-        for place, raw in visible:
-            if raw.sender in ("human", "assistant"):
-                message = _message(raw, documents, thread.left_out)
-                message.model, message.place = chat.model, place
-                thread.messages.append(message)
-            else:
+        parents = _parents([listed[place] for place in places])
+        if parents:
+            raws = {raw.uuid: (0, raw) for raw in listed}
+        else:
+            raws = {str(place): (place, listed[place]) for place in places}
+            parents = tree.in_line(raws)
+
+        def convert(key: str, documents: Documents) -> Message | None:
+            place, raw = raws[key]
+            if raw.sender not in ("human", "assistant"):
                 thread.left_out["machinery", raw.sender] += 1
+                return None
+            message = _message(raw, documents, thread.left_out)
+            message.model, message.place = chat.model, place
+            return message
+
+        tree.read(thread, parents, None, convert)
         return thread
 
 
@@ -93,16 +108,16 @@ def _by_time(messages: list[_Message]) -> list[int]:
     return sorted(places, key=keys.__getitem__)
 
 
-def _newest_branch(messages: list[_Message]) -> list[_Message] | None:
-    """Follow the parents of messages that are sorted by time. Return None if they name none."""
+def _parents(messages: list[_Message]) -> dict[str, str | None]:
+    """Return the parents of messages that are sorted by time, or nothing if they name none."""
     by_id = {message.uuid: message for message in messages}
     if len(by_id) < len(messages) or not any(each.parent_message_uuid in by_id for each in messages):
-        return None
+        return {}
     parents = {each.uuid: each.parent_message_uuid for each in messages}
     # An answer is never a root, so one without a parent is from before Claude recorded them.
     if any(each.sender == "assistant" and not each.parent_message_uuid for each in messages):
         parents = {key: parents[key] or before for key, before in zip(by_id, [None, *by_id], strict=False)}
-    return [by_id[key] for key in path_to(None, parents)]
+    return parents
 
 
 def _message(raw: _Message, documents: Documents, left_out: LeftOut) -> Message:

@@ -8,10 +8,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import Any
+from uuid import uuid4
 
 from django.utils.translation import gettext as _
 
 from conversations.archive.sources.bundle import Member
+from conversations.archive.sources.findings import Progress
 from conversations.limits import MEGABYTE
 from pippa.errors import Refusal
 
@@ -21,6 +24,7 @@ RECORD_BYTES = 64 * MEGABYTE
 # The closing quote is optional because before Python 3.11.5, a possessive group that fails halfway
 # keeps what it had consumed.
 _UP_TO_A_BRACKET = re.compile(rb'(?:[^"{}\[\]]++|"[^"]*+"?)*+(.?)')
+_TITLE = re.compile(rb'"(?:title|name)":\s*("(?:[^"\\]|\\.){1,1000}")')
 _ENDS_EARLY = ("unexpected end of data", "truncated data")
 
 
@@ -120,6 +124,56 @@ def _brackets(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, list[tuple[int, 
         unclosed = (b'"\\' if masked.endswith(b"\\") else b'"') if in_a_string else b""
 
 
+def records(member: Member, progress: Progress) -> Iterator[Piece]:
+    """Yield a file's outermost objects, and report progress after each."""
+    done = 0
+    try:
+        for piece in objects(as_utf8(member)):
+            yield piece
+            done += len(piece.data)
+            progress(min(done / member.size, 1))
+    except EOFError:
+        raise cut_short(member) from None
+
+
+def name_of(piece: Piece, number: int) -> str:
+    """Return the title of a record that cannot be parsed, or else its position in the file."""
+    title = _TITLE.search(piece.data)
+    try:
+        return str(json.loads(title[1], strict=False))[:200] if title else f"#{number}"
+    except ValueError:
+        return f"#{number}"
+
+
 def first_objects(member: Member, count: int) -> Iterator[Piece]:
     with suppress(EOFError):
         yield from islice(objects(as_utf8(member)), count)
+
+
+def parse(data: bytes) -> Any:
+    """Parse one record, even if it nests a message in each message, which is too deep for `json`."""
+    try:
+        return json.loads(data, strict=False)
+    except RecursionError:
+        return _parse_inside_out(data)
+
+
+def _parse_inside_out(data: bytes) -> Any:
+    """Parse each object by itself, and put a reference in its place in the one around it."""
+    parsed: list[Any] = []
+    mark = uuid4().hex
+    decoder = json.JSONDecoder(
+        strict=False, object_hook=lambda item: parsed[item[mark]] if mark in item else item
+    )
+    unclosed, start = [bytearray()], 0
+    for position, bracket in next(_brackets([data]))[1]:
+        if bracket == b"{":
+            unclosed[-1] += data[start:position]
+            unclosed.append(bytearray())
+            start = position
+        elif bracket == b"}":
+            text = (unclosed.pop() + data[start : position + 1]).decode(errors="surrogatepass")
+            parsed.append(decoder.decode(text))
+            unclosed[-1] += json.dumps({mark: len(parsed) - 1}).encode()
+            start = position + 1
+    return parsed[-1]

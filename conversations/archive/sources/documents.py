@@ -26,8 +26,23 @@ class Documents:
         self._documents: dict[str, _Document] = {}
         self._changed: dict[str, File] = {}
         self._characters_left = EDITED_CHARACTERS
+        self._earlier: list[tuple[str, _Document | None]] = []
+
+    @property
+    def edits(self) -> int:
+        return len(self._earlier)
+
+    def undo_to(self, edits: int) -> None:
+        """Return to how the documents stood after that many writes, so as to read another branch."""
+        while self.edits > edits:
+            identifier, document = self._earlier.pop()
+            if document:
+                self._documents[identifier] = document
+            else:
+                del self._documents[identifier]
 
     def write(self, key: str, identifier: str, name: str, text: str) -> None:
+        self._earlier.append((identifier, self._documents.get(identifier)))
         self._documents[identifier] = _Document(name, text)
         self._changed[identifier] = text_file(key, name, text)
 

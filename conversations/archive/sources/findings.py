@@ -1,13 +1,15 @@
 """The types that every importer yields."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from uuid import UUID
 
 from pydantic import ValidationError
 
 from conversations.facts.moving import FactRecord
+from conversations.facts.suggestions import SuggestionRecord
 from conversations.log.importing import Arrival
 from conversations.log.importing.projects import ProjectRecord
 from conversations.log.importing.types import Contents
@@ -21,6 +23,26 @@ LeftOut = Counter[tuple[str, str]]
 
 
 @dataclass(frozen=True)
+class Memories:
+    """What another product knew of the person, to be offered. Of those with one name, the newest counts."""
+
+    source: str
+    name: str
+    at: datetime | None
+    facts: str = ""
+    """A list, one to a line."""
+    instructions: str = ""
+    project_id: UUID | None = None
+
+
+@dataclass(frozen=True)
+class Suggestions:
+    """Those of another Pippa, decided or not. They come after its facts."""
+
+    records: list[SuggestionRecord]
+
+
+@dataclass(frozen=True)
 class Found:
     """A conversation to import, with the counts for its report."""
 
@@ -31,6 +53,13 @@ class Found:
     empty_answers: int = 0
     reordered: bool = False
     """Its messages had to be sorted."""
+    source: str = ""
+    """The product's name, unless it is Pippa."""
+    versions: Sequence[Arrival] = ()
+    """The branches that were not on show."""
+    project: ProjectRecord | None = None
+    """As much as the conversation says of it."""
+    memories: Sequence[Memories] = ()
 
 
 @dataclass(frozen=True)
@@ -39,6 +68,9 @@ class FoundProject:
 
     record: ProjectRecord
     files: Mapping[UUID, Contents] = field(default_factory=dict)
+    source: str = ""
+    """The product's name, unless it is Pippa."""
+    left_out: LeftOut = field(default_factory=Counter)
 
 
 @dataclass(frozen=True)
@@ -71,7 +103,9 @@ class Facts:
     records: list[FactRecord]
 
 
-Finding = Found | FoundProject | Skipped | Remark | Instructions | Facts | ReminderRecord
+Finding = (
+    Found | FoundProject | Skipped | Remark | Instructions | Facts | Memories | Suggestions | ReminderRecord
+)
 
 
 def complaint(error: ValidationError) -> str:

@@ -26,9 +26,11 @@ from conversations.archive.sources.findings import (
     Instructions,
     Progress,
     Remark,
+    Suggestions,
     complaint,
 )
 from conversations.facts.moving import FactRecord
+from conversations.facts.suggestions import SuggestionRecord
 from conversations.log.importing import Arrival
 from conversations.log.importing.projects import ProjectRecord
 from conversations.log.importing.records import ConversationRecord, Text, TurnRecord
@@ -88,6 +90,8 @@ def read(member: Member, beside: Sequence[Member], progress: Progress) -> Iterat
             yield Found(name, arrival, questions=len(entry.offsets), empty_answers=entry.empty_answers)
         if index.facts:
             yield Facts(index.facts)
+        if index.suggestions:
+            yield Suggestions(index.suggestions)
         yield from index.reminders
 
 
@@ -100,7 +104,13 @@ class _Index:
         self.other_findings: list[Finding] = []
         self.projects: list[ProjectRecord] = []
         self.facts: list[FactRecord] = []
+        self.suggestions: list[SuggestionRecord] = []
         self.reminders: list[ReminderRecord] = []
+        self._lists: dict[str, tuple[list[Any], type[BaseModel]]] = {
+            "fact": (self.facts, FactRecord),
+            "suggestion": (self.suggestions, SuggestionRecord),
+            "reminder": (self.reminders, ReminderRecord),
+        }
         self.attachment_ids: set[UUID] = set()
 
     def build(self, progress: Progress) -> None:
@@ -139,10 +149,9 @@ class _Index:
             case {"type": "project"}:
                 self.projects.append(ProjectRecord.model_validate(item))
                 self.attachment_ids.update(each.id for each in self.projects[-1].attachments)
-            case {"type": "fact"}:
-                self.facts.append(FactRecord.model_validate(item))
-            case {"type": "reminder"}:
-                self.reminders.append(ReminderRecord.model_validate(item))
+            case {"type": str(kind)} if kind in self._lists:
+                records, model = self._lists[kind]
+                records.append(model.model_validate(item))
             case {"type": "account"}:
                 self.other_findings.append(Instructions(_Account.model_validate(item).instructions))
             case {"type": "pippa"}:

@@ -6,14 +6,16 @@ import re
 from base64 import b64decode
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import AliasPath, Field
 
+from conversations.archive.sources import tree
 from conversations.archive.sources.bundle import Member
+from conversations.archive.sources.documents import Documents
 from conversations.archive.sources.findings import LeftOut
-from conversations.archive.sources.shapes import ConversationShape, Role, Shape, When
-from conversations.archive.sources.thread import File, Message, Thread, path_to, text_file
+from conversations.archive.sources.shapes import ConversationShape, OrDefault, Role, Shape, When
+from conversations.archive.sources.thread import File, Message, Thread, text_file
 from pippa.errors import Refusal
 
 _DETAILS = re.compile(
@@ -64,6 +66,7 @@ class _Item(ConversationShape):
     created_at: When = None
     pinned: bool = False
     archived: bool = False
+    folder_id: Annotated[str, OrDefault] = ""
     chat: _Chat
 
 
@@ -80,29 +83,38 @@ class OpenWebUI:
     def thread(self, item: dict[str, Any]) -> Thread:
         outer = _Item.model_validate(item if "chat" in item else {"chat": item})
         chat = outer.chat
-        visible = _visible(chat)
-        title, created_at = outer.title or chat.title, outer.created_at or chat.timestamp
+        thread = Thread("", outer.title or chat.title, outer.created_at or chat.timestamp)
+        thread.starred, thread.archived, thread.project = outer.pinned, outer.archived, outer.folder_id
+        thread.left_out.update([*outer.unread(), *chat.unread()])
+        raws, parents = _messages(chat)
+        leaf = chat.history.current
+
+        def convert(key: str, documents: Documents) -> Message | None:
+            own_key, raw = raws[key]
+            if raw.role in ("user", "assistant"):
+                return _message(own_key, raw, thread.left_out)
+            thread.left_out["machinery", raw.role] += 1
+            return None
+
+        tree.read(thread, parents, leaf, convert)
         # Old exports give every chat the id "" or "local".
         ids = [each for each in (outer.id, chat.id) if each not in ("", "local")]
-        opening = f"{visible[0][0]} {visible[0][1].timestamp} {visible[0][1].content}" if visible else title
-        thread = Thread(ids[0] if ids else opening, title, created_at, outer.pinned, outer.archived)
-        thread.left_out.update([*outer.unread(), *chat.unread()])
-        thread.left_out["branches", ""] = max(len(chat.history.messages) - len(visible), 0)
-        for key, raw in visible:
-            if raw.role in ("user", "assistant"):
-                thread.messages.append(_message(key, raw, thread.left_out))
-            else:
-                thread.left_out["machinery", raw.role] += 1
+        opening = [raws[key] for key in tree.path_to(leaf, parents)[:1]]
+        thread.key = [*ids, *(f"{key} {raw.timestamp} {raw.content}" for key, raw in opening), thread.title][
+            0
+        ]
         return thread
 
 
-def _visible(chat: _Chat) -> list[tuple[str, _Message]]:
+def _messages(chat: _Chat) -> tuple[dict[str, tuple[str, _Message]], dict[str, str | None]]:
+    """Return each message with its own key, and each one's parent, oldest first."""
     known = chat.history.messages
     if not known:
-        return [(raw.id, raw) for raw in map(_Message.model_validate, chat.messages)]
+        listed = {str(n): (raw.id, raw) for n, raw in enumerate(map(_Message.model_validate, chat.messages))}
+        return listed, tree.in_line(listed)
     times = {key: raw.timestamp.timestamp() if raw.timestamp else 0 for key, raw in known.items()}
     parents = {key: known[key].parent for key in sorted(known, key=times.__getitem__)}
-    return [(key, known[key]) for key in path_to(chat.history.current, parents)]
+    return {key: (key, raw) for key, raw in known.items()}, parents
 
 
 def _message(key: str, raw: _Message, left_out: LeftOut) -> Message:

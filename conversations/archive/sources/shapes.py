@@ -4,14 +4,38 @@ import re
 from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
+from pydantic_core import PydanticUseDefault
 
 from conversations.archive.sources.thread import moment
 
 When = Annotated[datetime | None, BeforeValidator(moment)]
 Role = Annotated[str, AfterValidator(lambda role: role.strip().lower())]
 
-_BOOKKEEPING = re.compile(r"id|user_id|account|updated?_(at|time)|models|default_model_slug|current_leaf_.*")
+_BOOKKEEPING = re.compile(
+    r"id|user_id|account|updated?_(at|time)|models|default_model_slug|current_leaf_.*|gizmo_type"
+    r"|endpoint|exportAt|branches|recursive|creator|is_private|account_uuid"
+)
+
+
+def _or_default(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        raise PydanticUseDefault from None
+
+
+OrDefault = WrapValidator(_or_default)
+"""For a detail whose being of an unknown shape should not cost the whole conversation."""
 
 
 class Shape(BaseModel):
@@ -30,7 +54,7 @@ class Shape(BaseModel):
 
 
 class ConversationShape(Shape):
-    """A conversation's own record. Its unknown fields are kept, so that the report can name them."""
+    """A conversation's or a project's record. Its unknown fields are kept, for the report to name."""
 
     model_config = ConfigDict(extra="allow")
 

@@ -1,6 +1,9 @@
 import pytest
 
+from conversations.log.importing import batches
+
 
 @pytest.fixture
 def short_batches(monkeypatch):
-    monkeypatch.setattr("conversations.log.importing.BATCH_TURNS", 2)
+    """Two short turns fill a batch."""
+    monkeypatch.setattr(batches, "BATCH_SIZE", 3 * batches.TURN_SIZE)

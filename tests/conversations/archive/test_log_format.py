@@ -285,10 +285,10 @@ def test_unknown_fields_are_ignored_and_unknown_lines_reported(run_import, accou
     records = log_records("Trip", TALK[0])
     records[1]["mood"] = "sunny"
 
-    report = run_import(jsonl([*records, {"type": "reminder"}]))
+    report = run_import(jsonl([*records, {"type": "dream"}]))
 
     assert all_exchanges(account) == [("Trip", TALK[:1])]
-    assert report.names["unknown_records"] == ["4: reminder"]
+    assert report.names["unknown_records"] == ["4: dream"]
 
 
 def test_a_file_that_was_missing_or_damaged_comes_with_a_later_import(run_import, account):

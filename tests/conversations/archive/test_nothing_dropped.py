@@ -247,7 +247,7 @@ def test_the_report_names_all_that_no_reader_took_each_time(run_import):
         ),
         said("assistant", "search()", recipient="web"),
         said("assistant", "a"),
-        gizmo_id="g-1",
+        voice="cove",
         update_time=1,
     )
     beside = {"file-B.png": picture(), "projects/1.json": {"name": "Home"}, "memories.json": [{"a": 1}]}
@@ -256,7 +256,7 @@ def test_the_report_names_all_that_no_reader_took_each_time(run_import):
     for _ in range(2):
         assert listed(Report.load(json.loads(json.dumps(run_import(export).dump())))) == [
             *("memories.json", "projects/1.json", "file-B.png"),
-            *("Your custom instructions: 1", "web: 1", "scent: 1", "gizmo_id: 1"),
+            *("web: 1", "scent: 1", "voice: 1"),
         ]
 
 
@@ -269,8 +269,8 @@ def test_a_file_that_no_turn_of_a_log_names_is_reported(run_import):
 
 
 def test_a_zip_without_conversations_says_what_it_holds(run_import):
-    with pytest.raises(Refusal, match=r"no conversations, only memories\.json"):
-        run_import(zipped({"memories.json": [{"conversations_memory": "Likes tea"}]}))
+    with pytest.raises(Refusal, match=r"no conversations, only users\.json"):
+        run_import(zipped({"users.json": [{"full_name": "Mina"}]}))
 
 
 def test_a_download_cut_inside_a_letter_is_not_blamed_on_its_encoding(run_import, account):

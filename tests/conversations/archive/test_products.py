@@ -5,17 +5,19 @@ from datetime import UTC, datetime
 import pytest
 
 from pippa.errors import Refusal
-from tests.support.exports import MAY_2024, chatgpt, claude, open_webui, picture, said, zipped
+from tests.conversations.archive.reading import rows
+from tests.support.exports import MAY_2024, chatgpt, claude, libre_chat, open_webui, picture, said, zipped
 from tests.support.in_process import ask, do_background_work
 from tests.support.log_contents import all_exchanges, attached_files, exchanges_of, turns, visible
 
 pytestmark = pytest.mark.any_database
 
-EACH = pytest.mark.parametrize("product", [chatgpt, claude, open_webui])
+EACH = pytest.mark.parametrize("product", [chatgpt, claude, open_webui, libre_chat])
 SIDES = {
     chatgpt: lambda person, text: said("user" if person else "assistant", text),
     claude: lambda person, text: {"sender": "human" if person else "assistant", "text": text},
     open_webui: lambda person, text: {"role": "user" if person else "assistant", "content": text},
+    libre_chat: lambda person, text: {"isCreatedByUser": person, "text": text},
 }
 
 
@@ -26,7 +28,8 @@ def only_turn(account):
 
 
 @pytest.mark.parametrize(
-    ("product", "name"), [(chatgpt, "ChatGPT"), (claude, "Claude"), (open_webui, "Open WebUI")]
+    ("product", "name"),
+    [(chatgpt, "ChatGPT"), (claude, "Claude"), (open_webui, "Open WebUI"), (libre_chat, "LibreChat")],
 )
 def test_each_product_is_told_by_its_contents_and_keeps_titles_and_dates(run_import, account, product, name):
     report = run_import([product("제주 여행", "Where to?", "Jeju.")], "whatever.txt")
@@ -51,7 +54,7 @@ def test_two_messages_in_a_row_from_one_side_lose_nothing(run_import, account, s
 
 @EACH
 def test_a_broken_conversation_is_reported_by_name_and_the_rest_come_in(run_import, account, product):
-    misshapen = product("Misshapen", "q", "a") | {"mapping": 7, "chat_messages": 7, "chat": 7}
+    misshapen = product("Misshapen", "q", "a") | {"mapping": 7, "chat_messages": 7, "chat": 7, "messages": 7}
     misshapen = {name: misshapen[name] for name in product("", "q")}
     items = [
         json.dumps(each) for each in (product("Good", "q", "a"), misshapen, product("Also good", "q", "a"))
@@ -89,7 +92,7 @@ def test_half_an_emoji_spoils_nothing_around_it(run_import, account, product):
     ]
 
 
-def test_chatgpt_gives_only_the_visible_thread(run_import, account):
+def test_chatgpt_shows_only_the_visible_thread(run_import, account):
     chat = chatgpt(
         None,
         said("system", "You are ChatGPT"),
@@ -113,7 +116,7 @@ def test_chatgpt_gives_only_the_visible_thread(run_import, account):
     assert all_exchanges(account) == [("Weather in Seoul?", [("Weather in Seoul?", "Sunny.")])]
     assert (turn.reply.reasoning, turn.reply.model) == ("Look it up.", "gpt-4o")
     assert turn.created_at == datetime.fromtimestamp(MAY_2024 + 3, UTC)
-    assert report.counts == {"branches": 1, "machinery": 5}
+    assert report.counts == {"machinery": 4}
 
 
 def test_chatgpt_without_a_current_node_gives_its_newest_branch(run_import, account):
@@ -222,7 +225,7 @@ def test_claude_prefers_text_blocks_and_keeps_thinking_documents_and_artifacts(r
 
 
 @pytest.mark.parametrize("root", [None, "00000000-0000-4000-8000-000000000000"])
-def test_claude_with_branches_gives_the_newest_leaf(run_import, account, root):
+def test_claude_with_branches_shows_the_newest_leaf(run_import, account, root):
     tree = [("human", "first try", root), ("assistant", "no", "m0"), ("human", "edited", root)]
     tree += [("assistant", "newest", "m2"), ("assistant", "older", "m2")]
     chat = claude(
@@ -232,7 +235,7 @@ def test_claude_with_branches_gives_the_newest_leaf(run_import, account, root):
 
     report = run_import([chat])
 
-    assert (all_exchanges(account), report.counts) == ([("Chat", [("edited", "newest")])], {"branches": 3})
+    assert (rows(account), report.counts) == ([[("edited", "newest")]], {})
 
 
 def test_claude_messages_from_before_parents_were_recorded_stay_in_the_thread(run_import, account):
@@ -257,7 +260,9 @@ def test_claudes_manifest_says_which_zips_to_download(run_import):
         "data_files": [{"export_url": "https://claude.example/x", "filename": each} for each in names]
     }
 
-    with pytest.raises(Refusal, match=r"Download conversations-000\.zip, conversations-001\.zip"):
+    with pytest.raises(
+        Refusal, match=r"Download conversations-000\.zip, conversations-001\.zip, projects-000"
+    ):
         run_import(manifest, "manifest-4f2a.json")
 
 

@@ -7,8 +7,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError
 
-from conversations.archive import importer, uploads
+from conversations.archive import uploads
 from conversations.archive.models import Upload
+from conversations.archive.report import Report
+from conversations.log.importing import batches
 from conversations.models import Job
 from conversations.workers import jobs
 from conversations.workers.lifecycle import stopping
@@ -27,15 +29,15 @@ def upload(account):
 @pytest.fixture
 def after_each_conversation(monkeypatch):
     monkeypatch.setattr(uploads, "SAVE_SECONDS", 0)
-    original = importer.import_conversation
+    monkeypatch.setattr(batches, "CONVERSATION_SIZE", batches.BATCH_SIZE)
+    original = Report.add
 
     def arrange(happen):
-        def importing(*arguments):
-            outcome = original(*arguments)
+        def adding(*arguments, **options):
+            original(*arguments, **options)
             happen()
-            return outcome
 
-        monkeypatch.setattr(importer, "import_conversation", importing)
+        monkeypatch.setattr(Report, "add", adding)
 
     return arrange
 
