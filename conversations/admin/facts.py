@@ -18,7 +18,7 @@ class FactAdmin(LogAdmin):
     list_display = ("public_id", "account", "status", "by_hand", "said_at")
     list_filter = ("status", "account")
     list_select_related = ("account",)
-    fields = (*list_display, "outdated_at", "changed_at", "replaced_by")
+    fields = (*list_display, "imported_from", "outdated_at", "changed_at", "replaced_by")
 
     @admin.display(description=_("quotes"))
     def quotes(self, fact: Fact) -> str:

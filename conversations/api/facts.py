@@ -32,6 +32,7 @@ class FactSerializer(serializers.Serializer[Any]):
     said_at = serializers.DateTimeField(help_text="When it was first said, or added.")
     outdated_at = serializers.DateTimeField(allow_null=True)
     by_hand = serializers.BooleanField(help_text="Added by the person.")
+    imported_from = serializers.CharField(help_text="For an accepted suggestion: a product, or `pasted`.")
     edited = serializers.BooleanField()
     private = serializers.BooleanField(help_text="Known only in private conversations.")
     sources = FactSourceSerializer(many=True)

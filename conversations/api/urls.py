@@ -17,6 +17,7 @@ from conversations.api import (
     selection,
     speech,
     steps,
+    suggestions,
     turns,
 )
 
@@ -58,6 +59,8 @@ urlpatterns = [
     path("attachments/<id:attachment_id>/picture", attachments.Picture.as_view(), name="attachment-picture"),
     path("speech", speech.Speech.as_view()),
     path("dictation", speech.Dictation.as_view()),
+    path("suggestions", suggestions.Suggestions.as_view()),
+    path("suggestions/decisions", suggestions.Decisions.as_view()),
     path("facts", facts.Facts.as_view()),
     path("facts/history", facts.History.as_view()),
     path("facts/<id:fact_id>", facts.OneFact.as_view()),

@@ -17,7 +17,7 @@ from conversations import reading
 from conversations.archive.sources.bundle import CHUNK_BYTES
 from conversations.archive.sources.findings import Progress
 from conversations.archive.sources.log_format import VERSION
-from conversations.facts import moving
+from conversations.facts import moving, suggestions
 from conversations.log import files
 from conversations.log.importing.projects import ProjectRecord
 from conversations.log.importing.records import ConversationRecord, ReplyRecord, StepRecord, exported
@@ -127,6 +127,8 @@ def _records(account: Account, file_keys: dict[str, UUID]) -> Iterator[dict[str,
                 yield _turn(conversation, turn)
     for fact in moving.records(account):
         yield {"type": "fact", **fact.model_dump(exclude_defaults=True)}
+    for suggestion in suggestions.records(account):
+        yield {"type": "suggestion", **suggestion.model_dump(exclude_defaults=True)}
     for reminder in reminder_records(account):
         yield {"type": "reminder", **reminder.model_dump(exclude_defaults=True)}
 

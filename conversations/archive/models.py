@@ -1,4 +1,4 @@
-"""The table of uploaded exports and their import reports."""
+"""The tables of uploaded exports with their reports, and of what imports have applied."""
 
 import uuid
 from pathlib import Path
@@ -49,3 +49,16 @@ class Upload(models.Model):
     @property
     def finished(self) -> bool:
         return self.state not in self.UNFINISHED
+
+
+class Applied(models.Model):
+    """The record that something in an export, such as a conversation's project, has been applied once."""
+
+    account = models.ForeignKey(Account, models.CASCADE, related_name="+", db_index=False)
+    key = models.UUIDField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["account", "key"], name="applied_once")]
+
+    def __str__(self) -> str:
+        return str(self.key)

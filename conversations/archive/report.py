@@ -3,6 +3,7 @@
 It stores codes, so that it can be shown in any language.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
@@ -10,7 +11,8 @@ from typing import Any, Self
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
-from conversations.archive.sources.findings import Found
+from conversations.archive.sources.findings import Found, LeftOut
+from conversations.facts.suggestions import Offered
 from conversations.log.importing import Outcome
 from pippa.base.text import one_line
 
@@ -30,6 +32,15 @@ _REASONS = {
         "Conversations that came in as forks, because sorted by time they differ from the copy here"
     ),
     "deleted_projects": gettext_lazy("Projects skipped, because you deleted them here"),
+    "deleted_versions": gettext_lazy("Versions skipped, because you deleted them or erased their question"),
+    "unnamed_projects": gettext_lazy("Projects and folders that the export does not name, for you to rename"),
+    "starter_project": gettext_lazy("Projects skipped, because they are the product’s own example"),
+    "unreadable_records": gettext_lazy("Projects and memories skipped, because they could not be read"),
+    "too_many_suggestions": gettext_lazy("Memories left out, because 2,000 are waiting for you already"),
+    "too_many_versions": gettext_lazy(
+        "Conversations with too many edits or attempts, whose oldest were left out"
+    ),
+    "broken_lines": gettext_lazy("Lines left out, because they could not be read"),
     "project_full": gettext_lazy("Files left out, because a project can hold 1,000"),
     "unused": gettext_lazy("Files in the export that were not imported"),
     "missing": gettext_lazy("Files left out, because the export does not hold them"),
@@ -40,6 +51,7 @@ _REASONS = {
     "unknown_parts": gettext_lazy("Parts of messages left out, because they are not text or pictures"),
     "edits": gettext_lazy("Edits to documents that could not be applied, and are attached by themselves"),
     "fields": gettext_lazy("Details of conversations left out, because Pippa has no place for them"),
+    "project_fields": gettext_lazy("Details of projects left out, because Pippa has no place for them"),
     "instructions": gettext_lazy("Standing instructions left out, because you have your own"),
     "past_reminders": gettext_lazy("Reminders left out, because their time has passed"),
     "refused_reminders": gettext_lazy("Reminders left out, because they are not valid or are past a limit"),
@@ -71,7 +83,11 @@ class Report:
     unchanged: int = 0
     turns: int = 0
     files: int = 0
+    versions: int = 0
+    attempts: int = 0
     projects: int = 0
+    suggestions: int = 0
+    known_suggestions: int = 0
     facts: int = 0
     reminders: int = 0
     questions: int = 0
@@ -107,25 +123,45 @@ class Report:
         for file_name, why in outcome.files_left_out.values():
             self.note(why, f"{file_name} ({name})")
 
-    def add(self, found: Found, outcome: Outcome) -> None:
+    def add_suggestions(self, counts: Mapping[Offered, int]) -> None:
+        self.suggestions += counts[Offered.NEW]
+        self.known_suggestions += counts[Offered.KNOWN]
+        self.note("too_many_suggestions", count=counts[Offered.TOO_MANY])
+
+    def add(self, found: Found, outcome: Outcome, *versions: Outcome, placed: bool = False) -> None:
+        """Count a conversation. `placed` says that it was here already, and has been moved or kept apart."""
         if outcome.deleted:
             self.note("deleted", found.name)
             return
-        if outcome.created:
+        every = [outcome, *(each for each in versions if not each.deleted)]
+        if outcome.created and not outcome.is_version:
             self.new += 1
-        elif outcome.turns or outcome.answers or outcome.files:
+            if outcome.forked:
+                self.note("reordered" if found.reordered else "forked", found.name)
+        elif placed or any(
+            each.created or each.turns or each.answers or each.attempts or each.files for each in every
+        ):
             self.extended += 1
         else:
             self.unchanged += 1
-        if outcome.created and outcome.forked:
-            self.note("reordered" if found.reordered else "forked", found.name)
-        self.turns += outcome.turns
-        self.files += len(outcome.files)
+        for each in every:
+            self.turns += each.turns
+            self.files += len(each.files)
+            self.versions += each.created and each.is_version
+            self.attempts += each.attempts
         self.questions += found.questions
         self.empty_answers += found.empty_answers
-        for file_name, why in outcome.files_left_out.values():
+        for file_name, why in {
+            key: left for each in every for key, left in each.files_left_out.items()
+        }.values():
             self.note(why, f"{file_name} ({found.name})")
-        for (reason, kind), count in found.left_out.items():
+        self.add_left_out(
+            found.left_out
+            + Counter({("deleted_versions", found.name): sum(each.deleted for each in versions)})
+        )
+
+    def add_left_out(self, left_out: LeftOut) -> None:
+        for (reason, kind), count in left_out.items():
             self.note(reason, count=count)
             if kind and count:
                 self._count_kind(reason, one_line(kind, 100), count)
@@ -150,9 +186,19 @@ class Report:
                 ),
             ),
             (self.turns, ngettext("%s turn", "%s turns", self.turns)),
+            (self.versions, ngettext("%s other version", "%s other versions", self.versions)),
+            (self.attempts, ngettext("%s other answer", "%s other answers", self.attempts)),
             (self.files, ngettext("%s file", "%s files", self.files)),
             (self.projects, ngettext("%s project", "%s projects", self.projects)),
             (self.facts, ngettext("%s fact", "%s facts", self.facts)),
+            (
+                self.suggestions,
+                ngettext(
+                    "%s memory or instruction to review",
+                    "%s memories and instructions to review",
+                    self.suggestions,
+                ),
+            ),
             (self.reminders, ngettext("%s reminder", "%s reminders", self.reminders)),
             (
                 self.unchanged,
@@ -160,9 +206,17 @@ class Report:
                     "%s conversation was here already", "%s conversations were here already", self.unchanged
                 ),
             ),
+            (
+                self.known_suggestions,
+                ngettext(
+                    "%s memory was offered before", "%s memories were offered before", self.known_suggestions
+                ),
+            ),
         ]
         said = [sentence % f"{count:,}" for count, sentence in sentences if count]
-        is_news = any((self.new, self.extended, self.files, self.projects, self.facts, self.reminders))
+        is_news = any(
+            (self.new, self.extended, self.files, self.projects, self.facts, self.suggestions, self.reminders)
+        )
         return said if is_news else [_("Nothing new"), *said]
 
     @property

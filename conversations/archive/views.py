@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 
 from conversations import limits, reading
 from conversations.archive import export, transcript, uploads
+from conversations.facts import suggestions
 from conversations.log import temporary
 from conversations.web.access import desktop_view
 from pippa.accounts.models import Account
@@ -19,7 +20,11 @@ def import_page(request: HttpRequest, account: Account) -> HttpResponse:
         for file in request.FILES.getlist("file"):
             uploads.receive(account, file.name or "", file.chunks())
         return redirect("uploads" if "HX-Request" in request.headers else "import")
-    context = {"uploads": uploads.listed(account), "most_bytes": limits.ARCHIVE_BYTES}
+    context = {
+        "uploads": uploads.listed(account),
+        "most_bytes": limits.ARCHIVE_BYTES,
+        "has_suggestions": suggestions.waiting(account).exists(),
+    }
     return render(request, "archive/import.html", context)
 
 

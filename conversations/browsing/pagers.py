@@ -1,7 +1,8 @@
 """Find the versions of an edited question.
 
 Versions hold copies of the turns before an edit, so they diverge where their `copy_key`s first differ.
-That holds whichever was made from which, and whichever have been deleted.
+That holds whichever was made from which, and whichever have been deleted. An import can also bring
+versions that go on from different answers to one question, and those diverge there.
 """
 
 from collections import defaultdict
@@ -10,6 +11,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
+
+from django.db.models.functions import MD5
 
 from conversations import reading
 from conversations.models import Conversation, Turn
@@ -33,7 +36,9 @@ class Pager:
 
 class _Question(NamedTuple):
     asked_at: datetime
-    copy_key: UUID
+    answered_at: datetime
+    key: tuple[UUID, str]
+    """Its `copy_key`, and a digest of the answer on show."""
 
 
 def for_turns(turns: Sequence[Turn]) -> dict[int, Pager]:
@@ -50,10 +55,12 @@ def _questions_by_version(of: Conversation, seqs: Iterable[int]) -> dict[UUID, d
     """Return each version's questions by seq. The version that was used last comes last."""
     rows = Turn.objects.filter(conversation__in=reading.versions(of).visible(), seq__in=seqs)
     found: dict[UUID, dict[int, _Question]] = defaultdict(dict)
-    for version, seq, asked_at, copy_key in rows.order_by(
+    for version, seq, asked_at, answered_at, copy_key, answer in rows.order_by(
         "-conversation__superseded", "conversation__updated_at", "conversation_id"
-    ).values_list("conversation__public_id", "seq", "created_at", "copy_key"):
-        found[version][seq] = _Question(asked_at, copy_key)
+    ).values_list(
+        "conversation__public_id", "seq", "created_at", "reply__started_at", "copy_key", MD5("reply__text")
+    ):
+        found[version][seq] = _Question(asked_at, answered_at or asked_at, (copy_key, answer or ""))
     return dict(found)
 
 
@@ -62,13 +69,13 @@ def _pager(own: UUID, seq: int, versions: dict[UUID, dict[int, _Question]]) -> P
     if seq not in mine:
         return None
     holders = {
-        questions[seq].copy_key: version
+        questions[seq].key: version
         for version, questions in versions.items()
         if seq in questions and _key(questions, seq - 1) == _key(mine, seq - 1)
-    } | {mine[seq].copy_key: own}
+    } | {mine[seq].key: own}
     ids = sorted(holders.values(), key=lambda version: versions[version][seq])
     return Pager(ids, ids.index(own) + 1) if len(ids) > 1 else None
 
 
-def _key(questions: dict[int, _Question], seq: int) -> UUID | None:
-    return questions[seq].copy_key if seq in questions else None
+def _key(questions: dict[int, _Question], seq: int) -> tuple[UUID, str] | None:
+    return questions[seq].key if seq in questions else None

@@ -41,6 +41,7 @@ class Entry:
     by_hand: bool
     edited: bool
     private: bool
+    imported_from: str
     sources: list[Source]
 
 
@@ -98,6 +99,7 @@ def entries(facts: Sequence[Fact]) -> list[Entry]:
             each.by_hand,
             edited=each.changed_at is not None,
             private=each.private,
+            imported_from=each.imported_from,
             sources=found[each.pk],
         )
         for each in facts

@@ -33,6 +33,7 @@ class FactRecord(BaseModel):
     forgotten: bool = False
     essential: bool = False
     by_hand: bool = False
+    imported_from: Code = ""
     private: bool = False
     said_at: Moment | None = None
     changed_at: Moment | None = None
@@ -64,6 +65,7 @@ def records(account: Account) -> Iterator[FactRecord]:
                 forgotten=fact.status == Fact.Status.FORGOTTEN,
                 replaced_by=fact.replaced_by.public_id if fact.replaced_by else None,
                 private=fact.private,
+                imported_from=fact.imported_from,
                 sources=list(sources[fact.pk].values()),
                 **{
                     name: getattr(fact, name)
@@ -106,6 +108,7 @@ def _merge(write: Write, account: Account, record: FactRecord) -> Fact | None:
             public_id=record.id,
             status=Fact.Status.FORGOTTEN if record.forgotten else Fact.Status.CURRENT,
             said_at=record.said_at or timezone.now(),
+            imported_from=record.imported_from,
             **record.model_dump(include={"essential", "by_hand", "private", "changed_at", "former_wordings"}),
         )
     elif fact.status != Fact.Status.FORGOTTEN:

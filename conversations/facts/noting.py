@@ -53,7 +53,7 @@ def note(
 
 def was_forgotten(account_id: int, text: str) -> bool:
     forgotten = Fact.objects.filter(account=account_id, status=Fact.Status.FORGOTTEN)
-    return any(store.wording_hash(fact, text) in fact.former_wordings for fact in forgotten)
+    return store.was_wording_of(forgotten, text)
 
 
 def existing(account_id: int, text: str, said_at: datetime, replaces: Fact | None = None) -> Fact | None:

@@ -7,10 +7,10 @@ from typing import Any
 from django.db.models import QuerySet
 from django.dispatch import receiver
 
-from conversations.facts import backlog, noting, store
+from conversations.facts import backlog, noting, store, suggestions
 from conversations.log import signals
 from conversations.log.writing import Write
-from conversations.models import Conversation, Fact, FactSource, Turn
+from conversations.models import Conversation, Fact, FactSource, Suggestion, Turn
 
 GATHERING_SECONDS = 5
 """The wait before a message is read, so that a run of them shares a request and the answer starts first."""
@@ -80,6 +80,26 @@ def follow_family(write: Write, family: QuerySet[Conversation], **_signal: Any) 
 @receiver(signals.made_private)
 def mark_private(write: Write, **_signal: Any) -> None:
     store.mark_private(Fact.objects.filter(account=write.head.account_id))
+
+
+@receiver(store.fact_changed)
+def decline_forgotten(fact: Fact, **_signal: Any) -> None:
+    if fact.status == Fact.Status.FORGOTTEN:
+        suggestions.decline_wordings_of(fact)
+
+
+@receiver(signals.erasing_in_copy)
+def close_suggestions_in_copy(
+    copy: sqlite3.Connection, tables: set[str], scripts: list[str], **_signal: Any
+) -> None:
+    if Suggestion._meta.db_table in tables:
+        copy.execute("""
+            CREATE TEMP TABLE decided AS
+                SELECT old.id FROM main.conversations_suggestion old
+                JOIN live.conversations_suggestion new USING (account_id, public_id)
+                WHERE new.status != old.status
+        """)
+        scripts.append("DELETE FROM conversations_suggestion WHERE id IN decided;")
 
 
 @receiver(signals.erasing_in_copy)

@@ -30,7 +30,17 @@ def fold(text: str) -> str:
 
 
 def wording_hash(fact: Fact, text: str) -> str:
-    return hashlib.sha256(f"{fact.public_id}{fold(text)}".encode()).hexdigest()[:16]
+    return _hash(fact, fold(text))
+
+
+def was_wording_of(facts: Iterable[Fact], text: str) -> bool:
+    """Say whether any of these said this before it was edited or forgotten."""
+    folded = fold(text)
+    return any(_hash(fact, folded) in fact.former_wordings for fact in facts)
+
+
+def _hash(fact: Fact, folded: str) -> str:
+    return hashlib.sha256(f"{fact.public_id}{folded}".encode()).hexdigest()[:16]
 
 
 def create(account_id: int, text: str, *, essential: bool = False, **fields: Any) -> Fact:

@@ -9,6 +9,12 @@ from conversations.models import Turn
 turns_changed = Signal()
 """Sent inside a write with `turns`: consecutive turns of one conversation that are new, changed or erased."""
 
+conversations_added = Signal()
+"""Sent inside a write with `write` and `turns`, in place of `turns_changed` and `turns_copied`.
+
+They are all the turns of some conversations that an import has just made. None is a copy of another.
+"""
+
 turn_submitted = Signal()
 """Sent inside a write with `write` and `turn`, a message that a person has just sent."""
 

@@ -8,6 +8,7 @@ from conversations.models.log import Attachment, Conversation, Enclosure, LogHea
 from conversations.models.projects import Project, ProjectFile
 from conversations.models.reminders import Reminder
 from conversations.models.steps import Step
+from conversations.models.suggestions import Suggestion
 from conversations.models.web import WebSettings
 from conversations.models.work import Job, ModelSettings, WorkerBeat
 
@@ -33,6 +34,7 @@ __all__ = [
     "Reminder",
     "Reply",
     "Step",
+    "Suggestion",
     "Summary",
     "Turn",
     "Usage",

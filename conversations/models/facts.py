@@ -26,6 +26,9 @@ class Fact(models.Model):
         default=False, help_text="A standing request or a matter of health, which a prompt takes first."
     )
     by_hand = models.BooleanField(default=False, help_text="Added by the person, so it needs no source.")
+    imported_from = models.CharField(
+        max_length=40, blank=True, default="", help_text="The source of the suggestion that was accepted."
+    )
     private = models.BooleanField(default=False, help_text="Known only in private conversations.")
     replaced_by = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="replaces")
     said_at = models.DateTimeField(help_text="When it was first said.")

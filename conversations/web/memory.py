@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from conversations import facts, limits, reading
-from conversations.facts import history, listing
+from conversations.facts import history, listing, suggestions
 from conversations.models import Fact
 from conversations.web.access import cleaned, desktop_view
 from conversations.web.forms import Text
@@ -39,6 +39,7 @@ def page(request: HttpRequest, account: Account) -> HttpResponse:
         **asked,
         "page": listing.page(account, q=asked["q"], status=status, limit=PAGE_FACTS, cursor=asked["cursor"]),
         "has_outdated": account.facts.filter(status=Fact.Status.OUTDATED).exists(),
+        "has_suggestions": suggestions.waiting(account).exists(),
         "longest_query": listing.LONGEST_QUERY,
         "models": MemoryModels.current(),
         # The estimate measures every unread message, and a search or a refresh swaps only the list.

@@ -1,12 +1,23 @@
 from django.urls import path
 
 import pippa.base.api.parsing  # noqa: F401  Registers the `id` converter.
-from conversations.web import actions, browsing, memory, pages, projects, recall, reminders, steps
+from conversations.web import (
+    actions,
+    browsing,
+    memory,
+    pages,
+    projects,
+    recall,
+    reminders,
+    steps,
+    suggestions,
+)
 
 urlpatterns = [
     path("search/", recall.search_page, name="search"),
     path("t/<id:request_id>/saw", recall.saw, name="turn-saw"),
     path("memory/", memory.page, name="memory"),
+    path("settings/import/memories/", suggestions.page, name="suggestions"),
     path("memory/add", memory.add, name="fact-add"),
     path("memory/history", memory.earlier_messages, name="memory-history"),
     path("memory/<id:fact_id>/edit", memory.edit, name="fact-edit"),

@@ -27,7 +27,10 @@ def import_(
         list[Path], typer.Argument(exists=True, metavar="FILE...", help="A zip, a JSON file or a folder.")
     ],
 ) -> None:
-    """Bring in an export from Pippa, ChatGPT, Claude or Open WebUI. Repeating it adds only what is new."""
+    """Bring in an export from Pippa, ChatGPT, Claude, Open WebUI, LibreChat or SillyTavern.
+
+    Repeating it adds only what is new.
+    """
     account = account_named(user)
     succeeded = [_import(account, path) for path in files]
     if not all(succeeded):
@@ -69,7 +72,7 @@ def _import(account: "Account", path: Path) -> bool:
         problem = refusal.message
     except (OSError, OperationalError) as error:
         problem = f"The import of {path.name} stopped: {error}. Run it again to carry on."
-    if report.seen or not problem:
+    if report.seen or report.projects or not problem:
         typer.echo("\n".join(map(_printable, _report_lines(path, report))))
     if problem:
         typer.echo(_printable(problem), err=True)
@@ -79,6 +82,8 @@ def _import(account: "Account", path: Path) -> bool:
 def _report_lines(path: Path, report: "Report") -> Iterator[str]:
     origin = f", from {' and '.join(report.sources)}" if report.sources else ""
     yield f"{path.name}{origin}: {', '.join(report.summary)}."
+    if report.suggestions:
+        yield "Pippa uses imported memories and instructions once you accept them, under Settings > Import."
     for note in report.notes:
         yield f"{note.heading}: {note.count:,}"
         yield from (f"  {name}" for name in note.names)

@@ -167,7 +167,22 @@ export interface Fact extends Noted {
   said_at: string;
   outdated_at: string | null;
   by_hand: boolean;
+  imported_from: string;
   sources: Source[];
+}
+
+export interface Suggestion {
+  id: string;
+  kind: "fact" | "instructions";
+  text: string;
+  imported_from: string;
+  project_id: string | null;
+  project_name: string | null;
+}
+
+export interface Suggestions {
+  results: Suggestion[];
+  count: number;
 }
 
 export interface Account {

@@ -1,6 +1,7 @@
 """Compare imported turns with stored ones, and add the new ones. Everything here runs inside a write."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from types import MappingProxyType
 from uuid import UUID, uuid4, uuid5
 
 from django.db import connection
@@ -66,11 +67,19 @@ def append(write: Write, conversation: Conversation, records: Sequence[TurnRecor
     forgotten = _forgotten(conversation, {_copy_key(conversation, each, elsewhere) for each in records})
     # Nobody is watching a hidden conversation, and its opening announces all of it.
     revision = write.revision if conversation.state == Conversation.State.OPEN else 0
-    turns: list[Turn] = []
-    for seq, record in enumerate(records, start=conversation.turn_count + 1):
-        turn = _turn(conversation, record, elsewhere, forgotten)
-        turn.seq, turn.revision = seq, revision
-        turns.append(turn)
+    turns = [
+        new_turn(conversation, record, seq=seq, revision=revision, elsewhere=elsewhere, forgotten=forgotten)
+        for seq, record in enumerate(records, start=conversation.turn_count + 1)
+    ]
+    insert(turns, records)
+    count_in(conversation, records)
+    conversation.revision = revision
+    conversation.save(update_fields=["turn_count", "updated_at", "revision"])
+    return turns
+
+
+def insert(turns: Sequence[Turn], records: Sequence[TurnRecord]) -> None:
+    """Save new turns, with their records' replies and steps."""
     Turn.objects.bulk_create(turns)
     _add_replies(turns, records)
     Step.objects.bulk_create(
@@ -79,12 +88,19 @@ def append(write: Write, conversation: Conversation, records: Sequence[TurnRecor
         if turn.step_count
         for step in _new_steps(turn, record.steps, first=1)
     )
-    conversation.turn_count = turns[-1].seq
+
+
+def count_in(conversation: Conversation, records: Sequence[TurnRecord]) -> None:
+    """Set the conversation's count and date for these further turns, without saving it."""
+    conversation.turn_count += len(records)
     dated = (record.created_at for record in records if record.created_at)
     conversation.updated_at = max([conversation.updated_at, *dated])
-    conversation.revision = revision
-    conversation.save(update_fields=["turn_count", "updated_at", "revision"])
-    return turns
+
+
+def other_attempts(record: TurnRecord) -> int:
+    return sum(
+        each.status == Reply.Status.ANSWERED and each.attempt != record.shown for each in record.replies
+    )
 
 
 def _stored_elsewhere(conversation: Conversation, records: Sequence[TurnRecord]) -> dict[UUID | None, Turn]:
@@ -93,7 +109,7 @@ def _stored_elsewhere(conversation: Conversation, records: Sequence[TurnRecord])
     return {turn.request_id: turn for turn in turns}
 
 
-def _copy_key(conversation: Conversation, record: TurnRecord, elsewhere: dict[UUID | None, Turn]) -> UUID:
+def _copy_key(conversation: Conversation, record: TurnRecord, elsewhere: Mapping[UUID | None, Turn]) -> UUID:
     original = elsewhere.get(record.request_id) or elsewhere.get(record.copied_from)
     if original is None:
         return record.copy_key or record.copied_from or record.request_id
@@ -111,8 +127,14 @@ def _forgotten(conversation: Conversation, copy_keys: set[UUID]) -> set[UUID]:
     return {key for key, forgotten, _status in states if forgotten} - left
 
 
-def _turn(
-    conversation: Conversation, record: TurnRecord, elsewhere: dict[UUID | None, Turn], forgotten: set[UUID]
+def new_turn(
+    conversation: Conversation,
+    record: TurnRecord,
+    *,
+    seq: int,
+    revision: int = 0,
+    elsewhere: Mapping[UUID | None, Turn] = MappingProxyType({}),
+    forgotten: Collection[UUID] = (),
 ) -> Turn:
     same_id_turn = elsewhere.get(record.request_id)
     original = same_id_turn or elsewhere.get(record.copied_from)
@@ -124,6 +146,8 @@ def _turn(
     return Turn(
         account_id=conversation.account_id,
         conversation=conversation,
+        seq=seq,
+        revision=revision,
         request_id=copy_id(conversation.public_id, record.request_id) if same_id_turn else record.request_id,
         surface=record.surface or conversation.origin_surface,
         status=Turn.Status.ERASED if erased else str(record.status),

@@ -27,6 +27,8 @@ class Arrival:
     """Returns a new iterator on each call, so that a long conversation is never loaded whole."""
     files: Mapping[UUID, Contents] = field(default_factory=dict)
     misreadings: Mapping[UUID, Misreading] = field(default_factory=dict)
+    is_branch: bool = False
+    """It is one path through another product's tree of messages. All paths have one conversation id."""
 
 
 @dataclass
@@ -35,10 +37,14 @@ class Outcome:
 
     created: bool = False
     forked: bool = False
+    is_version: bool = False
+    """The fork is another version of a conversation, in the same row."""
     deleted: bool = False
     turns: int = 0
     answers: int = 0
     """Newer answers to turns that were already here."""
+    attempts: int = 0
+    """Answers that came in beside the one on show."""
     files: set[int] = field(default_factory=set)
     files_left_out: dict[UUID, tuple[str, str]] = field(default_factory=dict)
     """For each, its name and why: `missing`, `damaged` or `too_large`."""

@@ -40,9 +40,9 @@ def model() -> Address | None:
     return effective_config().embedding_model.value
 
 
-def request(conversation_id: int) -> None:
-    """Queue a job that embeds this conversation's new passages."""
-    if is_on():
+def request(*conversation_ids: int) -> None:
+    """Queue jobs that embed these conversations' new passages."""
+    for conversation_id in conversation_ids if is_on() else ():
         jobs.request("embed", conversation_id)
 
 

@@ -7,7 +7,7 @@ from django.db.models import Exists, F, OuterRef
 from django.dispatch import receiver
 
 from conversations.log import signals
-from conversations.log.writing import BATCH_TURNS, writing
+from conversations.log.writing import BATCH_TURNS, Write, writing
 from conversations.models import Conversation, Turn
 from conversations.recall.index import embeddings, fulltext, keys, passages, volumes
 from conversations.recall.languages import english, words
@@ -35,6 +35,15 @@ def refresh(turns: Sequence[Turn], **_signal: Any) -> None:
         volumes.update(turns[0].account_id, turns[0].conversation_id, added=new, removed=held.values())
     if new:
         embeddings.request(turns[0].conversation_id)
+
+
+@receiver(signals.conversations_added)
+def add(write: Write, turns: Sequence[Turn], **_signal: Any) -> None:
+    """Index new conversations, in as many queries as one takes."""
+    new = Passage.objects.bulk_create(passages.of_turns([turn.pk for turn in turns]))
+    Terms.objects.bulk_create(_terms(passage, write.head.account_id) for passage in new)
+    volumes.create(write.head.account_id, new)
+    embeddings.request(*{turn.conversation_id for turn in turns})
 
 
 @receiver(signals.made_public)

@@ -1,6 +1,7 @@
 """Keep count of the indexed passages, and of how much each side has written."""
 
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 from django.db.models import BigIntegerField, F, Q, QuerySet, Value
 from django.db.models.functions import Greatest
@@ -8,6 +9,8 @@ from django.db.models.functions import Greatest
 from conversations.llm import tokens
 from conversations.recall.index import keys
 from conversations.recall.models import Passage, Volume
+
+_AMOUNTS = ("turn_count", "passage_count", "typed_tokens", "answer_tokens")
 
 
 def of(account_id: int, conversation_id: int) -> QuerySet[Volume]:
@@ -25,14 +28,37 @@ def update(
         Volume(account_id=account_id, conversation_id=each)
         for each in {conversation_id, None} - outdated.keys()
     )
-    change = {"turn_count": 0, "passage_count": 0, "typed_tokens": 0, "answer_tokens": 0}
-    for sign, passages in ((1, added), (-1, removed)):
-        for passage in passages:
-            if passage.pk >= outdated.get(conversation_id, 0):
-                change["passage_count"] += sign
-                change["turn_count"] += sign * (passage.pk == keys.turn_start(passage.pk))
-                if not passage.file_name:
-                    side = "answer_tokens" if keys.is_answer(passage.pk) else "typed_tokens"
-                    change[side] += sign * tokens.estimate(passage.text)
+    below = outdated.get(conversation_id, 0)
+    change = _amounts(each for each in added if each.pk >= below)
+    change.subtract(_amounts(each for each in removed if each.pk >= below))
+    _add(rows, conversation_id, change)
+
+
+def create(account_id: int, passages: Sequence[Passage]) -> None:
+    """Count the passages of conversations that had none, inside a write."""
+    by_conversation = defaultdict(list)
+    for passage in passages:
+        by_conversation[keys.conversation_id(passage.pk)].append(passage)
+    rows = [
+        Volume(account_id=account_id, conversation_id=key, newest_conversation_id=key, **_amounts(own))
+        for key, own in by_conversation.items()
+    ]
+    Volume.objects.bulk_create([Volume(account_id=account_id), *rows], ignore_conflicts=True)
+    total = {name: sum(getattr(row, name) for row in rows) for name in _AMOUNTS}
+    _add(Volume.objects.filter(account=account_id, conversation=None), max(by_conversation, default=0), total)
+
+
+def _amounts(passages: Iterable[Passage]) -> Counter[str]:
+    amounts: Counter[str] = Counter()
+    for passage in passages:
+        amounts["passage_count"] += 1
+        amounts["turn_count"] += passage.pk == keys.turn_start(passage.pk)
+        if not passage.file_name:
+            side = "answer_tokens" if keys.is_answer(passage.pk) else "typed_tokens"
+            amounts[side] += tokens.estimate(passage.text)
+    return amounts
+
+
+def _add(rows: QuerySet[Volume], conversation_id: int, change: Mapping[str, int]) -> None:
     newest = Greatest("newest_conversation_id", Value(conversation_id, BigIntegerField()))
     rows.update(newest_conversation_id=newest, **{name: F(name) + amount for name, amount in change.items()})

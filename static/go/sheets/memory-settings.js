@@ -1,10 +1,11 @@
 // The two switches of memory, the offer to turn them on, and the offer to read earlier messages.
 
-/** @import { Account, History } from "../types.js" */
+/** @import { Account, History, Suggestions } from "../types.js" */
 import { announce, engine } from "../session.js";
 import { make, redraw } from "../views/dom.js";
 import { attempt, button } from "../views/toast.js";
 import { Sheet, ask, notice } from "./sheet.js";
+import { pasteMemories, suggestionsNotice } from "./suggestions.js";
 
 const number = new Intl.NumberFormat(document.documentElement.lang).format;
 
@@ -22,7 +23,8 @@ export async function openMemorySettings() {
     };
   }
   const apart = gettext("A conversation that you keep apart, from its menu, gives and gets neither recall nor facts.");
-  new Sheet(gettext("Memory settings"), [form, make("p", "aside", apart)]);
+  const paste = make("div", "buttons", button(gettext("Paste a list of memories"), pasteMemories));
+  new Sheet(gettext("Memory settings"), [form, make("p", "aside", apart), paste]);
 }
 
 /**
@@ -30,9 +32,12 @@ export async function openMemorySettings() {
  * @param {Element} element
  */
 export async function drawOffers(element) {
-  /** @type {[Account, History]} */
-  const [account, history] = await Promise.all([engine.call("GET", "account"), engine.call("GET", "facts/history")]);
-  redraw(element, [account, history], () => [account.memory_offer_pending ? offer(account) : aboutReading(account, history)]);
+  /** @type {[Account, History, Suggestions]} */
+  const [account, history, waiting] = await Promise.all([engine.call("GET", "account"), engine.call("GET", "facts/history"), engine.call("GET", "suggestions")]);
+  redraw(element, [account, history, waiting.count], () => [
+    suggestionsNotice(waiting),
+    account.memory_offer_pending ? offer(account) : aboutReading(account, history),
+  ]);
   return history.waiting > 0 && !history.obstacle;
 }
 

@@ -10,6 +10,7 @@ import { addFact, openFact } from "./fact.js";
 import { drawOffers, openMemorySettings } from "./memory-settings.js";
 import { TYPING_PAUSE_MS } from "./search.js";
 import { Sheet, searchBox } from "./sheet.js";
+import { importedFrom } from "./suggestions.js";
 
 const PAGE_SIZE = 50;
 const POLL_MS = 5000;
@@ -131,7 +132,8 @@ class FactList {
  */
 function row(fact) {
   const [source] = fact.sources;
-  const origin = source ? make("q", {}, source.quote) : fact.by_hand && gettext("Added by you");
+  const added = fact.imported_from ? importedFrom(fact.imported_from) : fact.by_hand && gettext("Added by you");
+  const origin = source ? make("q", {}, source.quote) : added;
   const dates = [fact.said_at, fact.outdated_at].flatMap((moment) => (moment ? localDay(moment) : [])).join(" – ");
   const words = [make("p", { dir: "auto" }, fact.text), make("small", {}, dates, origin && " · ", origin)];
   const label = interpolate(gettext("Options for “%s”"), [fact.text]);
