@@ -64,13 +64,13 @@ def test_on_the_desktop(engine, home, open_page):
     assert_accessible(page)
     page.keyboard.press("Enter")
     expect(chat.button("Private Model: llama")).to_be_visible()
-    chat.ask("A secret")
+    chat.ask("A diary")
     assert standing(engine.owner, chat.conversation_id) == (LLAMA, True, True)
 
     chat.button("Keep it").click()
     expect(page.get_by_text("erased a day after")).to_be_hidden()
     for answer, stands in (("Cancel", "Private Model: llama"), ("Move it", "Model: test")):
-        assert "secret" not in received(engine.model)
+        assert "diary" not in received(engine.model)
         chat.button("Private Model: llama").click()
         chat.button("test").click()
         chat.button(answer).click()
@@ -96,7 +96,7 @@ def test_on_a_phone_that_is_offline(engine, home, connected, person, new_context
         expect(phone.page.locator("#standing p")).to_have_text(
             [re.compile("Private"), re.compile("Temporary")]
         )
-        phone.send("A secret")
+        phone.send("A diagnosis")
         phone.send("Another")
         phone.until(lambda: len(phone.stored()) == 2)
         assert [item["starts"] for item in phone.stored()] == [{"temporary": "true", "model": LLAMA}] * 2
@@ -105,8 +105,8 @@ def test_on_a_phone_that_is_offline(engine, home, connected, person, new_context
         phone.wait_for_empty_outbox()
         phone.wait_for_answers()
         assert standing(person, phone.conversation_id) == (LLAMA, True, True)
-        assert "secret" in received(home)
-        assert "secret" not in received(engine.model)
+        assert "diagnosis" in received(home)
+        assert "diagnosis" not in received(engine.model)
 
         phone.tap("Conversation options")
         phone.sheet.get_by_role("button", name="Model").tap()
@@ -115,12 +115,32 @@ def test_on_a_phone_that_is_offline(engine, home, connected, person, new_context
         expect(phone.page.locator("#standing p")).to_have_count(1)
 
         phone.go_offline()
-        assert "secret" in str(phone.stored("copies", "pippa-go"))
+        assert "diagnosis" in str(phone.stored("copies", "pippa-go"))
         phone.kill()
         context.clock.set_system_time(time.time() + 25 * 3600)
         phone.open()
         expect(phone.box).to_be_attached()
-        phone.until(lambda: "secret" not in str(phone.stored("copies", "pippa-go")))
+        phone.until(lambda: "diagnosis" not in str(phone.stored("copies", "pippa-go")))
+
+
+def test_a_message_whose_model_has_gone_waits_for_the_person_to_choose_another(engine, person, new_context):
+    with closing(Network(engine.port)) as network:
+        context = new_context(
+            **SCREEN, base_url=network.url, reduced_motion="reduce", service_workers="block"
+        )
+        phone = Phone(context, network, person).pair()
+        phone.go_to(f"new&model={LLAMA}")
+        expect(phone.page.get_by_role("button", name=f"Model: {LLAMA}")).to_be_visible()
+        phone.send("A letter")
+        expect(phone.log).to_contain_text("choose another")
+        assert person.call("GET", "/api/conversations")["results"] == []
+
+        phone.tap("Conversation options")
+        phone.sheet.get_by_role("button", name="Model").tap()
+        phone.sheet.get_by_role("button", name="test").tap()
+        phone.confirm("Send again")
+        phone.wait_for_empty_outbox()
+        assert phone.engine_has() == ["A letter"]
 
 
 def test_in_a_terminal(engine, home, connected, person, tmp_path, monkeypatch):
@@ -133,12 +153,12 @@ def test_in_a_terminal(engine, home, connected, person, tmp_path, monkeypatch):
         return done
 
     assert pippa("models", "private", "LLA").stdout == f"{LLAMA}  [private]\n"
-    pippa("ask", "A secret", "--model", LLAMA, "--temporary")
+    pippa("ask", "A salary", "--model", LLAMA, "--temporary")
     (made,) = (each["id"] for each in person.call("GET", "/api/conversations")["results"])
-    pippa("ask", "Another secret", "--conversation", made, "--model", "openai:test", exits=2)
+    pippa("ask", "Another salary", "--conversation", made, "--model", "openai:test", exits=2)
     assert "--yes" in pippa("model", made, "default", exits=1).stderr
     assert standing(person, made) == (LLAMA, True, True)
-    assert "secret" not in received(engine.model)
+    assert "salary" not in received(engine.model)
 
     pippa("model", made, "default", "--yes")
     pippa("keep", made)

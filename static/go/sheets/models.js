@@ -1,12 +1,13 @@
 // The model picker: every connection's models, with search.
 
-/** @import { Heading, Offers, Starts } from "../types.js" */
+/** @import { Heading, Item, Offers, Starts } from "../types.js" */
 import { holdsEvery } from "../../shared/words.js";
+import { drainNow } from "../drain-scheduler.js";
 import { failedWith } from "../outbox/engine.js";
 import { projectOf } from "../project-list.js";
-import { announce, engine } from "../session.js";
+import { announce, engine, state, store } from "../session.js";
 import { icon, make, redraw } from "../views/dom.js";
-import { fetchOffers, newHash, offers } from "../views/standing.js";
+import { fetchOffers, modelName, newHash, offers } from "../starts.js";
 import { Sheet, ask, rows, searchBox } from "./sheet.js";
 
 /** @param {Starts} starts */
@@ -22,6 +23,8 @@ export function changeModel({ id, model: current }) {
     announce("conversation", await engine.call("PATCH", `conversations/${id}`, { model, confirm }));
   pick(current, (model) =>
     move(model).catch((error) => {
+      const held = state.outbox.items.filter((item) => item.conversation_id === id);
+      if (failedWith(error, "conversation_not_found") && held[0]?.problem) return offerToResend(held, model);
       if (!failedWith(error, "confirmation_required")) throw error;
       ask(gettext("Move this private conversation?"), {
         note: error.message,
@@ -32,6 +35,23 @@ export function changeModel({ id, model: current }) {
       });
     }),
   );
+}
+
+/**
+ * The engine refused to create their conversation, as when its model has gone.
+ * @type {(held: Item[], model: string) => void}
+ */
+function offerToResend(held, model) {
+  ask(interpolate(gettext("Send it to %s instead?"), [modelName(model)]), {
+    note: gettext("It was written for another model, which may have been private."),
+    verb: gettext("Send again"),
+    decline: gettext("Cancel"),
+    async act() {
+      for (const { request_id, starts } of held) await store.update(request_id, { starts: { ...starts, model } });
+      await store.retry(held[0].request_id);
+      drainNow();
+    },
+  });
 }
 
 /**
