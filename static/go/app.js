@@ -12,12 +12,13 @@ import { stayNotified } from "./push.js";
 import { UUID } from "./outbox/item.js";
 import { announce, begin, engine, offlineCache, on, state } from "./session.js";
 import { loadHeadings, listedHeadings } from "./conversation-list.js";
+import { loadOffers, newHash, startsFor } from "./starts.js";
 import { drawUnseen } from "./unseen.js";
 import { checkDrafts, drawBanners, watchForBanners } from "./views/banners.js";
 import { Composer } from "./views/composer.js";
 import { byId, setText } from "./views/dom.js";
 import { drawHeadings, titleOf } from "./views/headings.js";
-import { drawStanding, newHash, startsFor, watchStanding } from "./views/standing.js";
+import { connectStanding, drawStanding } from "./views/standing.js";
 import { attempt, onTap } from "./views/toast.js";
 import { Transcript } from "./views/transcript.js";
 
@@ -29,7 +30,7 @@ let routing = Promise.resolve();
 /** @param {Pairing} pairing */
 export async function startApp(pairing) {
   begin(pairing);
-  await Promise.all([startDraining(), loadHeadings(), loadProjects(), watchStanding()]);
+  await Promise.all([startDraining(), loadHeadings(), loadProjects(), loadOffers()]);
   transcript = new Transcript();
   composer = new Composer();
   connectButtons();
@@ -77,6 +78,7 @@ function connectButtons() {
   onTap(byId("open-drawer"), async () => (await import("./sheets/drawer.js")).openDrawer(conversation.id));
   onTap(byId("options"), async () => (await import("./sheets/options.js")).openOptions(openHeading()));
   onTap(byId("record"), async () => (await voice()).record(composer, () => conversation));
+  connectStanding();
   onTap(byId("stop"), async () => {
     conversation.take(await engine.call("POST", `turns/${conversation.current?.request_id}/cancel`));
   });

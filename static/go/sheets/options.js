@@ -7,7 +7,7 @@ import { projectOf, projects } from "../project-list.js";
 import { announce, engine } from "../session.js";
 import { make } from "../views/dom.js";
 import { titleOf } from "../views/headings.js";
-import { modelName } from "../views/standing.js";
+import { modelName } from "../starts.js";
 import { changeModel } from "./models.js";
 import { moveToProject } from "./projects.js";
 import { setReminder } from "./reminder-form.js";

@@ -6,7 +6,7 @@ import { projectOf, projects } from "../project-list.js";
 import { announce, engine, on } from "../session.js";
 import { make, redraw, setText } from "../views/dom.js";
 import { drawHeadings } from "../views/headings.js";
-import { modelName, newHash } from "../views/standing.js";
+import { modelName, newHash } from "../starts.js";
 import { button } from "../views/toast.js";
 import { openProjectFiles } from "./project-files.js";
 import { addProject, chooseModel, editProject, removeProject } from "./project-forms.js";

@@ -3,7 +3,7 @@
 import { findStrandedDraft } from "../draft.js";
 import { on, state, store } from "../session.js";
 import { byId, make, redraw } from "./dom.js";
-import { fetchOffers } from "./standing.js";
+import { fetchOffers } from "../starts.js";
 import { button, reloadButton } from "./toast.js";
 
 const once = { restored: false, builtIn: false };

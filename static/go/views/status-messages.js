@@ -1,7 +1,7 @@
 // The status messages that the phone words itself, without the engine.
 
 /** @import { Conversation } from "../conversation.js" */
-/** @import { Entry, Problem } from "../types.js" */
+/** @import { Entry, Problem, Starts } from "../types.js" */
 import { isUnfinished } from "../offline-cache.js";
 import { waitsFor } from "../outbox/item.js";
 import { state } from "../session.js";
@@ -26,8 +26,9 @@ export function sentenceFor({ turn, item }, conversation, activity) {
   return activity || gettext("I have your message.");
 }
 
-/** @param {Problem} problem */
-export function refusal({ code }) {
+/** @type {(problem: Problem, starts?: Starts) => string} */
+export function refusal({ code }, starts) {
+  if (code === "invalid" && starts?.model) return gettext("I couldn't start this with its model. Try again, or choose another under ⋯.");
   const reasons = /** @type {Record<string, string>} */ ({
     too_large: gettext("I couldn't take this, because it's too large."),
     conversation_deleted: gettext("I couldn't add this, because the conversation was deleted."),

@@ -230,5 +230,5 @@ function refusedEnding(item) {
   const buttons = remediesFor(item.problem).map((name) =>
     button(labels[name], async () => (await import("../sheets/remedies.js")).REMEDIES[name](item)),
   );
-  return [make("div", "refusal", make("p", {}, refusal(item.problem)), ...buttons)];
+  return [make("div", "refusal", make("p", {}, refusal(item.problem, item.starts)), ...buttons)];
 }
