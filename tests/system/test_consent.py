@@ -108,6 +108,8 @@ def test_a_request_outlasts_a_restart_and_is_answered_on_either_screen(
         requests_on(page).first.get_by_role("button", name="Allow").click()
         expect(requests_on(page).get_by_role("alert")).to_contain_text("may not have reached Pippa")
     engine.start()
+    # The page moves up as this alert goes, which could take the button from under a slow click.
+    expect(chat.page.get_by_text("Pippa can’t be reached.")).to_be_hidden()
     requests_on(chat.page).first.get_by_role("button", name="Allow").dblclick(delay=100)
     phone.page.evaluate("dispatchEvent(new Event('online'))")
     expect(requests_on(phone.page)).to_have_count(1)
