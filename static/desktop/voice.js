@@ -35,8 +35,8 @@ export function readAloudIfChosen(prose) {
 const surface = (composer) => ({
   composer: find("#composer"),
   pieces: {
-    async put(key, piece) {
-      if (!(await fileStore.put(key, piece))) throw new Error("The browser did not store the sound.");
+    async put(key, piece, previous) {
+      if (!previous || (await fileStore.get(previous))) await fileStore.put(key, piece);
     },
     keys: fileStore.keysUnder,
     values: fileStore.valuesUnder,
@@ -61,7 +61,7 @@ const surface = (composer) => ({
   refocus: () => find("#text").focus(),
   async transcribe(body, signal) {
     const { id, starts } = composer.destination;
-    const query = new URLSearchParams(id ? { conversation: id } : { model: starts.model ?? "" });
+    const query = new URLSearchParams(id ? { conversation: id } : starts);
     return decode(await ask(`/api/dictation?${query}`, { method: "POST", body, signal })).transcript;
   },
 });

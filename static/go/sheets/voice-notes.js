@@ -1,8 +1,7 @@
 // Draws a message's voice notes: each one's player and transcript.
 
 /** @import { Conversation } from "../conversation.js" */
-/** @import { Attachment, Entry, NewFile } from "../types.js" */
-import { player } from "../../shared/voice/player.js";
+/** @import { Attachment, Entry } from "../types.js" */
 import { readsAnswers } from "../../shared/voice/read-aloud.js";
 import { on, state } from "../session.js";
 import { make, setText } from "../views/dom.js";
@@ -10,13 +9,11 @@ import { tile } from "../views/files.js";
 import { inOutbox } from "../views/pictures.js";
 import { onTap } from "../views/toast.js";
 import { bytesOf } from "./attachment.js";
+import { playerFor } from "./player.js";
 import { readAloud } from "./voice.js";
 
 /** The player needs the device's token, and so the whole file. A longer note is fetched only on a tap. */
 const FETCHED_UNASKED_BYTES = 1024 * 1024;
-
-/** @type {(file: Pick<NewFile, "name" | "content_type">, bytes: ArrayBuffer) => HTMLElement} */
-export const playerFor = ({ name, content_type }, bytes) => player(new Blob([bytes], { type: content_type }), name);
 
 export class VoiceNotes {
   element = make("div", "voice-notes");

@@ -1,7 +1,6 @@
 // The phone's side of recording and reading aloud.
 
 /** @import { Speech, Surface } from "../../shared/voice/types.js" */
-/** @import { Conversation } from "../conversation.js" */
 /** @import { Composer } from "../views/composer.js" */
 import * as reader from "../../shared/voice/read-aloud.js";
 import * as recorder from "../../shared/voice/recorder.js";
@@ -12,15 +11,17 @@ import { byId, make } from "../views/dom.js";
 import { explain, toast } from "../views/toast.js";
 import { load } from "./sheet.js";
 
+/** @typedef {() => Record<string, string>} Destination The open conversation, which may be private and not yet stored. */
+
 const SPEECH_MS = 2000;
 
 await load(make("link", { rel: "stylesheet", href: new URL("../../shared/voice/voice.css", import.meta.url).href }));
 
-/** @type {(composer: Composer, conversation: () => Conversation) => Promise<void>} */
-export const record = (composer, conversation) => recorder.record(surface(composer, conversation));
+/** @type {(composer: Composer, destination: Destination) => Promise<void>} */
+export const record = (composer, destination) => recorder.record(surface(composer, destination));
 
 /** @type {typeof record} */
-export const recover = (composer, conversation) => recorder.recover(surface(composer, conversation));
+export const recover = (composer, destination) => recorder.recover(surface(composer, destination));
 
 /** @param {Element} prose */
 export const readAloud = (prose) => reader.readAloud(prose, { composer: byId("composer"), say: toast });
@@ -30,14 +31,17 @@ const under = (prefix) => IDBKeyRange.bound([offlineCache.owner, prefix], [offli
 
 /** @type {Surface["pieces"]} They lie among the drafts, and go with them. */
 const pieces = {
-  put: (key, piece) => offlineCache.saveDraft(key, piece),
+  put: (key, piece, previous) =>
+    database.transact("readwrite", async ({ drafts }) => {
+      if (!previous || (await result(drafts.count(under(previous))))) drafts.put(piece, [offlineCache.owner, key]);
+    }),
   keys: async (prefix) => (await offlineCache.draftKeys()).filter((key) => key.startsWith(prefix)),
   values: (prefix) => database.transact("readonly", ({ drafts }) => result(drafts.getAll(under(prefix)))),
   delete: (prefix) => database.transact("readwrite", ({ drafts }) => drafts.delete(under(prefix))),
 };
 
-/** @type {(composer: Composer, conversation: () => Conversation) => Surface} */
-const surface = (composer, conversation) => ({
+/** @type {(composer: Composer, destination: Destination) => Surface} */
+const surface = (composer, destination) => ({
   composer: byId("composer"),
   pieces,
   speech,
@@ -52,10 +56,7 @@ const surface = (composer, conversation) => ({
   // Not the box, which would bring the keyboard up.
   refocus: () => byId("record").focus(),
   async transcribe(body, signal) {
-    const { id, starts } = conversation();
-    // Until the engine has the conversation, its model says whether the sound is private.
-    const { model = "" } = state.outbox.items.find((item) => item.conversation_id === id)?.starts ?? starts;
-    const query = new URLSearchParams({ conversation: id, model });
+    const query = new URLSearchParams(destination());
     return (await (await engine.request(`dictation?${query}`, { method: "POST", body, signal })).json()).transcript;
   },
 });

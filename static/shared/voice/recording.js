@@ -59,17 +59,18 @@ export class Recording {
     this.#unlock();
   }
 
-  /** If storage fails, the recording goes on in memory. Nothing is stored after a gap, since it could not be played. */
+  /** If storage fails, the recording goes on in memory. */
   #add(/** @type {Blob} */ piece) {
     this.bytes += piece.size;
-    const key = `${this.#name}/${String(this.#pieces.push(piece)).padStart(6, "0")}`;
+    const number = this.#pieces.push(piece);
+    const key = (/** @type {number} */ each) => `${this.#name}/${String(each).padStart(6, "0")}`;
     this.#stored = this.#stored
-      .then(async (failure) => {
-        if (failure instanceof Error) return failure;
+      .then(async () => {
         // Safari cannot always store a Blob.
-        await this.#store.put(key, { type: piece.type, bytes: await piece.arrayBuffer() });
+        const content = { type: piece.type, bytes: await piece.arrayBuffer() };
+        await this.#store.put(key(number), content, number > 1 ? key(number - 1) : undefined);
       })
-      .catch((error) => error);
+      .catch(console.warn);
   }
 }
 

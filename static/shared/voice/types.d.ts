@@ -10,7 +10,8 @@ export interface Piece {
 
 /** Part of the account's storage in this browser, so that signing out clears it. Keys come in order. */
 export interface PieceStore {
-  put(key: string, piece: Piece): Promise<unknown>;
+  /** Store nothing if the `previous` piece is missing: the rest could not be played, or has been erased. */
+  put(key: string, piece: Piece, previous?: string): Promise<unknown>;
   keys(prefix: string): Promise<string[]>;
   values(prefix: string): Promise<Piece[]>;
   delete(prefix: string): Promise<unknown>;
