@@ -51,11 +51,12 @@ export async function startApp(pairing) {
 }
 
 const voice = () => import("./sheets/voice.js");
+const destination = () => ({ ...startsFor(conversation, openHeading()), conversation: conversation.id });
 
 /** Add to the draft what was shared, or was being recorded when the app stopped. */
 async function fillDraft() {
   if ((await shares.draftKeys()).length) await (await import("./sheets/shared.js")).takeShares(composer);
-  if ((await offlineCache.draftKeys()).some((key) => key.startsWith("recording/"))) await (await voice()).recover(composer, () => conversation);
+  if ((await offlineCache.draftKeys()).some((key) => key.startsWith("recording/"))) await (await voice()).recover(composer, destination);
 }
 
 /** @type {(target: Conversation, message: Written, draft: Draft) => Promise<void>} */
@@ -77,8 +78,8 @@ function closeSheets() {
 function connectButtons() {
   onTap(byId("open-drawer"), async () => (await import("./sheets/drawer.js")).openDrawer(conversation.id));
   onTap(byId("options"), async () => (await import("./sheets/options.js")).openOptions(openHeading()));
-  onTap(byId("record"), async () => (await voice()).record(composer, () => conversation));
   connectStanding();
+  onTap(byId("record"), async () => (await voice()).record(composer, destination));
   onTap(byId("stop"), async () => {
     conversation.take(await engine.call("POST", `turns/${conversation.current?.request_id}/cancel`));
   });

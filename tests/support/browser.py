@@ -19,8 +19,12 @@ AXE = ROOT / "node_modules/axe-core/axe.min.js"
 TIMEOUT_MS = 30_000
 # Chromium and HTMX log every request that is refused or cut off, and tests cause those on purpose.
 FAILED_REQUESTS = ("Failed to load resource", "Response Status Error Code", "htmx:afterRequest", "htmx:send")
-# It beeps, and needs no permission.
-FAKE_MICROPHONE = ("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream")
+# It needs no permission, and hears a synthetic voice say the same words over and over.
+FAKE_MICROPHONE = (
+    "--use-fake-device-for-media-stream",
+    "--use-fake-ui-for-media-stream",
+    f"--use-file-for-fake-audio-capture={ROOT / 'tests/support/microphone.wav'}",
+)
 
 expect.set_options(timeout=TIMEOUT_MS)
 

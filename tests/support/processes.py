@@ -73,7 +73,7 @@ def shared_engine(request):
         nonlocal current
         if current is None or not current.is_reusable():
             stack.close()
-            current = _new_engine(request, stack).start()
+            current = _new_engine(request, stack, PIPPA_SPEECH_MODEL="openai:whisper").start()
         return current
 
     with ExitStack() as stack:

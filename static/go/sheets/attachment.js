@@ -11,7 +11,7 @@ import { Sheet, save } from "./sheet.js";
 export function openAttachment(file) {
   const picture = make("div", "picture");
   const play = button(gettext("Listen"), async () => {
-    play.replaceWith((await import("./voice-notes.js")).playerFor(file, await bytesOf(file)));
+    play.replaceWith((await import("./player.js")).playerFor(file, await bytesOf(file)));
   });
   const download = async () => {
     const bytes = await bytesOf(file);

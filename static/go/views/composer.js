@@ -168,7 +168,7 @@ export class Composer {
       const preview = tile(file);
       // Only Safari can show a HEIC, and elsewhere its name needs the room.
       if (preview.matches(".photo")) showPicture(preview, file.bytes).then((shown) => preview.classList.toggle("photo", shown));
-      if (file.voice_note) import("../sheets/voice-notes.js").then(({ playerFor }) => preview.replaceWith(playerFor(file, file.bytes)));
+      if (file.voice_note) import("../sheets/player.js").then(({ playerFor }) => preview.replaceWith(playerFor(file, file.bytes)));
       const remove = () => this.#change({ files: this.draft.files.filter((other) => other !== file) });
       return make("li", {}, preview, iconButton("close", interpolate(gettext("Remove %s"), [file.name]), remove));
     });

@@ -211,6 +211,8 @@ def test_plain_http_on_another_name_sends_and_says_what_https_would_add(new_phon
 
     phone.wait_for_answers()
     assert phone.engine_has() == ["Over the LAN"]
+    phone.tap("Record a voice note")
+    expect(phone.page.get_by_role("alert")).to_contain_text("the microphone only over HTTPS")
     phone.go_to("#settings")
     expect(phone.sheet).to_contain_text("With HTTPS the app would also open with no network")
     # Chromium remarks that this security header does nothing on plain http.
