@@ -114,15 +114,19 @@ def _change_model(write: Write, project: Project, model: str, confirmed: bool) -
     jobs.request("project", project.pk)
 
 
-def add_files(account: Account, project_id: UUID, attachments: Sequence[UUID]) -> Project:
+def add_files(
+    account: Account, project_id: UUID, attachments: Sequence[UUID], *, surface: str = Surface.API
+) -> Project:
     """Add uploaded files. One that the project has already stays as it is."""
     with writing(account.pk) as write:
         project = reading.project(account, project_id)
-        _add_files(write, project, attachments)
+        _add_files(write, project, attachments, surface)
         return project
 
 
-def _add_files(write: Write, project: Project, public_ids: Sequence[UUID]) -> None:
+def _add_files(
+    write: Write, project: Project, public_ids: Sequence[UUID], surface: str = Surface.API
+) -> None:
     held = set(project.files.values_list("attachment__public_id", flat=True))
     new = [each for each in dict.fromkeys(public_ids) if each not in held]
     if not new:
@@ -135,7 +139,7 @@ def _add_files(write: Write, project: Project, public_ids: Sequence[UUID]) -> No
             account_id=project.account_id,
             request_id=uuid4(),
             seq=seq,
-            surface=file_log.origin_surface,
+            surface=surface,
             status=Turn.Status.ANSWERED,
             revision=write.revision,
         )

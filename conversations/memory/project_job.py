@@ -9,7 +9,8 @@ from conversations.log.writing import writing
 from conversations.memory import document_job, project_files
 from conversations.memory.document_outline import outline
 from conversations.memory.documents import LEEWAY, SHORT_FILE, TOKENS_PER_TURN
-from conversations.models import Document, Project
+from conversations.models import Attachment, Document, Project
+from pippa.accounts.models import Surface
 
 
 def prepare(project_id: int) -> bool:
@@ -17,7 +18,9 @@ def prepare(project_id: int) -> bool:
     project = Project.objects.filter(pk=project_id, deleted=False).select_related("file_log").first()
     if project is None:
         return False
-    for attachment in project.attachments:
+    # An import spends no model calls: its files wait until a prompt needs them.
+    by_hand = project.files.exclude(turn__surface=Surface.IMPORT).values("attachment")
+    for attachment in Attachment.objects.filter(pk__in=by_hand, notes__has_key="unread_pages").defer("text"):
         # Without this check, the end of a scan that found no model would start the next.
         if not attachment.notes.get("scan", {}).get("lacks_model"):
             scan_job.claim(attachment)
@@ -35,7 +38,7 @@ def prepare(project_id: int) -> bool:
         room = project_files.room(budgets.for_conversation(project.file_log))
         _, large = project_files.divide(project_files.listed(project), room)
         due = Document.objects.filter(pk__in=[file.attachment_id for file in large], finished=False)
-        document_job.request(project.file_log, due.defer("excerpts"))
+        document_job.request(project.file_log, due.filter(pk__in=by_hand).defer("excerpts"))
     return False
 
 

@@ -13,7 +13,7 @@ from conversations.log.importing.records import AttachmentRecord, ModelName, Mom
 from conversations.log.importing.types import Contents, Outcome
 from conversations.log.writing import writing
 from conversations.models import Conversation, Project
-from pippa.accounts.models import Account
+from pippa.accounts.models import Account, Surface
 from pippa.base.text import one_line
 from pippa.errors import Gone
 
@@ -45,7 +45,7 @@ def import_project(account: Account, record: ProjectRecord, files: Mapping[UUID,
         for attachment in _new_files(project, record, outcome):
             attachments.store_missing(account, [attachment], files, outcome)
             if attachment.id not in outcome.files_left_out:
-                projects.add_files(account, record.id, [attachment.id])
+                projects.add_files(account, record.id, [attachment.id], surface=Surface.IMPORT)
     except Gone:
         outcome.deleted = True
     return outcome

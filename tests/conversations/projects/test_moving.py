@@ -1,6 +1,6 @@
 import pytest
 
-from tests.conversations.projects.conftest import DETAIL, Desk
+from tests.conversations.projects.conftest import DETAIL, Desk, report
 from tests.support.in_process import ask, run_jobs
 from tests.support.log_contents import exported
 from tests.support.person import new_id
@@ -30,9 +30,15 @@ def test_projects_facts_and_reminders_survive_an_export(desk, memory, other_acco
     desk.call("post", "reminders", reminder)
 
     file, other = exported(desk.account), Desk(other_account)
-    report = run_import(file, to=other_account)
+    counted = run_import(file, to=other_account)
     run_jobs("read")
-    assert (report.projects, report.files, report.facts, report.reminders, report.counts) == (2, 1, 1, 1, {})
+    assert (counted.projects, counted.files, counted.facts, counted.reminders, counted.counts) == (
+        2,
+        1,
+        1,
+        1,
+        {},
+    )
     assert everything(other) == everything(desk)
     assert other.shown(told.conversation, "kept_apart") == (False,)
     sent = other.prompt(other.start(apart), "Tell me about my parrot")
@@ -40,6 +46,23 @@ def test_projects_facts_and_reminders_survive_an_export(desk, memory, other_acco
         False
     ] * 2
     assert run_import(file, to=other_account).summary[0] == "Nothing new"
+
+
+@pytest.mark.any_database
+def test_imported_files_cost_no_model_calls_until_they_are_needed(
+    desk, other_account, run_import, scripted, settings
+):
+    settings.PIPPA_CONTEXT_TOKENS = 8000
+    project = desk.project(files={"report.txt": report(12)})
+    file, other = exported(desk.account), Desk(other_account)
+    desk.call("delete", f"projects/{project}")
+    run_import(file, to=other_account)
+    for kind in ("read", "project", "document"):
+        run_jobs(kind)
+    assert scripted.summary_calls == []
+    ask(other.start(project), "Hello")
+    run_jobs("document")
+    assert "summaries of all of it" in other.prompt(other.start(project))
 
 
 @pytest.mark.any_database
