@@ -59,8 +59,8 @@ def last_prompt(model):
     return json.dumps(model.calls[-1].body)
 
 
-def fork(conversation, **fields):
-    place = {"source_id": conversation.public_id, "before_seq": 2, "origin_surface": "api"}
+def fork(conversation, before_seq=2, **fields):
+    place = {"source_id": conversation.public_id, "before_seq": before_seq, "origin_surface": "api"}
     return log.fork_conversation(conversation.account, uuid.uuid4(), **place, **fields)[0]
 
 
@@ -123,7 +123,7 @@ def test_it_is_erased_a_day_after_its_last_turn(temporary, account, api, pass_ti
 def test_forks_stay_temporary_and_versions_go_together(temporary, pass_time):
     separate = fork(temporary, temporary=False)
     pass_time(hours=12)
-    edited = fork(temporary, as_version=True)
+    edited = fork(temporary, before_seq=1, as_version=True)
     ask(edited, "Put differently")
     assert separate.temporary
     assert edited.temporary
@@ -165,3 +165,10 @@ def test_only_a_new_one_can_be_temporary_and_it_stays_apart(temporary, conversat
         "temporary_conversation",
     ]
     assert list(Conversation.objects.filter(kept_apart=True)) == [temporary]
+
+
+def test_it_is_in_no_project(temporary, api):
+    project = {"project_id": api.post("/api/projects", {"id": new_id(), "name": "Trip"}).json()["id"]}
+    started = api.post("/api/conversations", {"id": new_id(), "temporary": True, **project}, format="json")
+    moved = api.patch(path(temporary), project, format="json")
+    assert (started.status_code, moved.status_code) == (400, 409)
