@@ -1,11 +1,12 @@
 """API views that say whether speech is set up, and take dictation."""
 
 from functools import partial
-from typing import Any
+from typing import IO, Any
 
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -40,6 +41,17 @@ class DictationSerializer(serializers.Serializer[Any]):
     notice = serializers.CharField(allow_null=True, help_text="Says so if nothing was heard.")
 
 
+class UnreadBody(BaseParser):
+    """Accept any body, and leave it for the view. The CSRF check has a POST parsed, to look for its token."""
+
+    media_type = "*/*"
+
+    def parse(
+        self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None
+    ) -> dict[str, Any]:
+        return {}
+
+
 class Speech(APIView):
     @extend_schema(responses=SpeechSerializer)
     def get(self, request: Request) -> Response:
@@ -48,6 +60,8 @@ class Speech(APIView):
 
 
 class Dictation(APIView):
+    parser_classes = (UnreadBody,)
+
     @extend_schema(
         parameters=[DictationQuerySerializer],
         request={"application/octet-stream": OpenApiTypes.BINARY},

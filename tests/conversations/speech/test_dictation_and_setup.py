@@ -4,6 +4,7 @@ import tempfile
 from uuid import uuid4
 
 import pytest
+from django.conf import settings as django_settings
 
 from conversations import limits
 from conversations.attachments.speech import transcription
@@ -41,6 +42,15 @@ def test_dictation_returns_the_words_and_keeps_nothing(server, api, note, tmp_pa
     assert silent == {"transcript": "", "notice": "I heard nothing in this recording."}
     assert not any([Attachment.objects.exists(), Job.objects.exists(), files.folder().exists()])
     assert not any(tmp_path.iterdir())
+
+
+def test_the_desktop_dictates_with_its_cookie_and_csrf_token(server, account, note):
+    browser, token = signed_in(account), "t" * 32
+    browser.handler.enforce_csrf_checks = True
+    browser.cookies[django_settings.CSRF_COOKIE_NAME] = token
+    assert refusal(dictate(browser, note)) == (403, "permission_denied")
+    answer = browser.post("/api/dictation", note, "audio/webm", headers={"X-CSRFToken": token})
+    assert answer.json()["transcript"] == "Here is what I said."
 
 
 def test_a_dictation_that_fails_names_its_cause(server, settings, api, note, monkeypatch):
