@@ -148,6 +148,12 @@ def sign_in(context, person):
 
 def assert_accessible(page):
     """axe-core finds nothing serious or critical on the page as it stands."""
+    serious = axe_violations(page, impacts=("serious", "critical"))
+    assert not serious, "\n\n".join(serious)
+
+
+def axe_violations(page, context="html", impacts=("minor", "moderate", "serious", "critical")):
+    """What axe-core finds in a `context`: a selector, or a dictionary with one to `include` or `exclude`."""
     if not AXE.exists():
         pytest.skip("Run `npm ci`, which installs axe-core, to run this test.")
     if not page.evaluate("'axe' in window"):
@@ -158,12 +164,13 @@ def assert_accessible(page):
         " && each.finish())"
     )
     violations = page.evaluate(
-        "axe.run({resultTypes: ['violations'], preload: false}).then((results) => results.violations)"
+        "(context) => axe.run(context, {resultTypes: ['violations'], preload: false})"
+        ".then((results) => results.violations)",
+        context,
     )
-    serious = [
+    return [
         f"{violation['id']}: {node['html']}\n{node['failureSummary']}"
         for violation in violations
-        if violation["impact"] in ("serious", "critical")
+        if violation["impact"] in impacts
         for node in violation["nodes"]
     ]
-    assert not serious, "\n\n".join(serious)

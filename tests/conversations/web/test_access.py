@@ -15,7 +15,15 @@ READS = [
     "/c/{c}/models",
     "/t/{t}/attempt?attempt=1",
 ]
-WRITES = ["/c/{c}/update", "/c/{c}/delete", "/t/{t}/retry", "/t/{t}/pin", "/t/{t}/erase", "/t/{t}/fork"]
+WRITES = [
+    "/c/{c}/show",
+    "/c/{c}/update",
+    "/c/{c}/delete",
+    "/t/{t}/retry",
+    "/t/{t}/pin",
+    "/t/{t}/erase",
+    "/t/{t}/fork",
+]
 
 
 def script_of(account):

@@ -147,6 +147,7 @@ def test_a_draft_whose_conversation_was_deleted_is_offered_and_then_cleared(phon
         phone.tap("Show")
         expect(phone.sheet).to_contain_text(draft)
         if draft == "Worth keeping":
+            assert_accessible(phone.page)
             phone.confirm("Use in a new conversation")
             expect(phone.box).to_have_value(draft)
             expect(phone.page.locator("#tray li")).to_have_count(1)
@@ -204,6 +205,7 @@ def test_a_refused_message_can_be_tried_again_or_edited(phone, network, person):
     phone.tap("Edit")
     phone.sheet.get_by_role("textbox").fill("Without it")
     phone.sheet.get_by_label("huge.jpg").uncheck()
+    assert_accessible(phone.page)
     phone.confirm("Send again")
 
     expect(phone.questions).to_have_text(["First", "Without it"])
