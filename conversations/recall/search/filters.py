@@ -37,7 +37,7 @@ class Filters:
         """Return a test of a passage's key for the speaker and the project, if either is set."""
         if not (self.speaker or self.project):
             return None
-        members = self.project and set(self.project.conversations.values_list("pk", flat=True))
+        members = set(self.project.conversations.values_list("pk", flat=True)) if self.project else None
 
         def passes(key: int) -> bool:
             if self.speaker and keys.is_answer(key) != (self.speaker == Speaker.PIPPA):
