@@ -16,7 +16,7 @@ from tests.support.model_server import ModelServer
 
 
 @contextmanager
-def installation(checkout: Path = ROOT, **settings: object) -> Iterator[Engine]:
+def installation(checkout: Path = ROOT, /, **settings: object) -> Iterator[Engine]:
     """Yield an engine with accounts and a scripted model, not yet started."""
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="pippa-benchmark-"))

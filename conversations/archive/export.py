@@ -160,8 +160,11 @@ def _project(
 def _conversation(conversation: Conversation) -> dict[str, Any]:
     fields = {name: getattr(conversation, name) for name in ConversationRecord.model_fields}
     source = conversation.fork_of
-    ids = {"id": conversation.public_id, "fork_of": source and source.public_id}
-    ids["project_id"] = conversation.project and conversation.project.public_id
+    ids = {
+        "id": conversation.public_id,
+        "fork_of": source and source.public_id,
+        "project_id": conversation.project and conversation.project.public_id,
+    }
     return {"type": "conversation", **_without_empty(fields | ids)}
 
 

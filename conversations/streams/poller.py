@@ -77,7 +77,8 @@ class Poller:
             stream.waiting = waiting = asyncio.get_running_loop().create_future()
             if stream.is_due:
                 self._work.set()
-        if isinstance(outcome := await waiting, Exception):
+        outcome: Outcome = await waiting
+        if isinstance(outcome, Exception):
             raise outcome
         return outcome
 
