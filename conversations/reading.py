@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery, prefetch_related_objects
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, prefetch_related_objects
 from django.utils.translation import gettext as _
 
-from conversations.models import Attachment, Conversation, Project, Reply, Step, Turn
+from conversations.models import Attachment, Conversation, Enclosure, Project, Reply, Step, Turn
 from conversations.models.log import ConversationQuerySet
 from conversations.providers import Problem
 from pippa.accounts.models import Account
@@ -232,3 +232,9 @@ def content_refused(through: str = "") -> Q:
     return Q(
         (f"{through}status", Turn.Status.FAILED), (f"{through}reply__error_code", Problem.CONTENT_REFUSED)
     )
+
+
+def awaits_transcript() -> Exists:
+    """Match the turns with a recording that is being transcribed. They stay pending, as do later ones."""
+    recordings = Enclosure.objects.filter(turn=OuterRef("pk"), attachment__is_recording=True)
+    return Exists(recordings.filter(attachment__reading=Attachment.Reading.WAITING))

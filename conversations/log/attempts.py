@@ -10,6 +10,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from conversations import reading
 from conversations.log import appending, privacy, signals, unfinished_steps
 from conversations.log.writing import Write, announce, writing
 from conversations.models import Conversation, Reply, Step, Turn
@@ -32,7 +33,7 @@ def claim(conversation_id: int) -> Reply | None:
     unfinished = (
         Turn.objects.filter(conversation_id=conversation_id, status__in=Turn.UNFINISHED)
         .exclude(pause=Turn.Pause.ASKING)
-        .with_awaits_transcript()
+        .annotate(awaits_transcript=reading.awaits_transcript())
         .order_by("status", "pause", "seq")
     )
     first = unfinished.values_list("status", "pause", "account_id", "awaits_transcript").first()

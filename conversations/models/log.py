@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 
 from django.db import models
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import F, Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -200,13 +200,6 @@ class Conversation(models.Model):
 class TurnQuerySet(models.QuerySet["Turn"]):
     def unseen(self) -> "TurnQuerySet":
         return self.filter(unseen_since__isnull=False)
-
-    def with_awaits_transcript(self) -> "TurnQuerySet":
-        """Annotate `awaits_transcript`. Such a turn stays pending, and so do those after it."""
-        waiting = Enclosure.objects.filter(
-            turn=OuterRef("pk"), attachment__is_recording=True, attachment__reading=Attachment.Reading.WAITING
-        )
-        return self.annotate(awaits_transcript=Exists(waiting))
 
 
 class Turn(models.Model):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from django.db.models import Q
 
+from conversations import reading
 from conversations.models import LogHead, Turn
 
 T = TypeVar("T")
@@ -57,8 +58,8 @@ class Batch:
     @cached_property
     def busy_turns(self) -> dict[int, int]:
         """The turns that are being answered or await a transcript, each with its conversation."""
-        unfinished = Turn.objects.filter(status__in=Turn.UNFINISHED).with_awaits_transcript()
-        busy = unfinished.filter(Q(status=Turn.Status.ANSWERING) | Q(awaits_transcript=True))
+        unfinished = Turn.objects.filter(status__in=Turn.UNFINISHED)
+        busy = unfinished.filter(Q(status=Turn.Status.ANSWERING) | Q(reading.awaits_transcript()))
         return dict(busy.values_list("pk", "conversation_id"))
 
     @cached_property
