@@ -6,6 +6,7 @@ from typing import Any, cast
 from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from conversations import providers
 from conversations.llm import model_lists
@@ -134,7 +135,7 @@ class ConnectionForm(forms.Form):
         return connections.server_after(self.entry.name, **self._location())
 
 
-JOBS = {
+JOBS: dict[Role, tuple[StrOrPromise, StrOrPromise, StrOrPromise | None]] = {
     Role.ANSWERS: (_("Answers"), _("For every conversation that has no model of its own."), None),
     Role.SUMMARIES: (
         _("Summaries, titles and facts"),
@@ -190,19 +191,17 @@ class JobsForm(forms.Form):
 
     def _choices(self, role: Role, offers: Offers) -> list[Any]:
         none, current = JOBS[role][2], self.current[role.name.lower()]
-        plain = {"": none} if none else {}
+        plain: dict[str, StrOrPromise] = {"": none} if none else {}
         if role is Role.EMBEDDINGS:
             plain[str(LOCAL_EMBEDDINGS)] = _("A multilingual model inside Pippa (480 MB)")
         groups, listed = [], dict(offers.by_connection)
         for server in self.config.servers():
-            name, is_built_in = (
-                server.connection or Connection.DEFAULT,
-                server.kind == providers.BUILT_IN.kind,
-            )
+            name = server.connection or Connection.DEFAULT
+            is_built_in = server.kind == providers.BUILT_IN.kind
             if role is Role.EMBEDDINGS and (is_built_in or server.kind == "anthropic"):
                 continue
             prefix = str(replace(server, name=""))
-            models: dict[str, Any] = {each.id: each.name for each in listed.get(name, ())}
+            models: dict[str, StrOrPromise] = {each.id: each.name for each in listed.get(name, ())}
             if current.startswith(prefix):
                 models.setdefault(current, current.removeprefix(prefix))
             if not is_built_in:
