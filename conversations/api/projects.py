@@ -30,7 +30,11 @@ class BriefProjectSerializer(serializers.ModelSerializer[Project]):
 
 
 class ProjectSerializer(BriefProjectSerializer):
-    attachments = AttachmentSerializer(many=True)
+    """A `brief` list leaves out `instructions`, `replaces_persona` and `attachments`."""
+
+    instructions = serializers.CharField(required=False)
+    replaces_persona = serializers.BooleanField(required=False)
+    attachments = AttachmentSerializer(many=True, required=False)
 
     class Meta:
         model = Project
