@@ -18,7 +18,7 @@ from conversations.log.conversations import set_kept_apart
 from conversations.log.importing.projects import import_project
 from conversations.log.importing.records import ConversationRecord
 from conversations.log.writing import Write, writing
-from conversations.models import Suggestion
+from conversations.models import Conversation, Suggestion
 from pippa.accounts.models import Account
 
 
@@ -63,7 +63,7 @@ def add_named(account: Account, group: Sequence[Found], report: Report) -> None:
         return
     held = account.projects.filter(public_id__in=[each.arrival.conversation.project_id for each in named])
     gone = account.conversations.filter(
-        public_id__in=[each.arrival.conversation.id for each in named], state="deleted"
+        public_id__in=[each.arrival.conversation.id for each in named], state=Conversation.State.DELETED
     )
     skipped = {*held.values_list("public_id", flat=True), *gone.values_list("public_id", flat=True)}
     for found in named:
@@ -89,18 +89,14 @@ def place(account: Account, group: Sequence[Found], created: Collection[UUID]) -
 def _place(write: Write, account: Account, record: ConversationRecord, new: set[UUID]) -> bool:
     conversation = account.conversations.get(public_id=record.id)
     moving, keeping_apart = _keys(record)
-    project = (
-        account.projects.filter(public_id=record.project_id, deleted=False).first() if moving in new else None
-    )
-    moves, parts = (
-        project and not conversation.project_id,
-        keeping_apart in new and not conversation.apart_by_itself,
-    )
-    if moves:
+    project = None
+    if record.project_id and moving in new and not conversation.project_id:
+        project = account.projects.filter(public_id=record.project_id, deleted=False).first()
+    if project:
         membership.move(write, reading.family(conversation), project)
-    if parts:
+    if goes_apart := keeping_apart in new and not conversation.apart_by_itself:
         set_kept_apart(write, conversation, True)
-    return bool(moves or parts)
+    return bool(project) or goes_apart
 
 
 def _keys(record: ConversationRecord) -> tuple[UUID | None, UUID | None]:

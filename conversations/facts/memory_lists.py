@@ -1,7 +1,6 @@
 """Split another assistant's memories, as exported or pasted, into one statement each."""
 
 import re
-import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,6 +20,8 @@ _MARKUP = re.compile(r"^\[(?:stated|observed|inferred|unknown|[ x])\][ .:–-]*|
 _SENTENCE_BREAK = re.compile(
     r"(?<=[.!?])(?<!\b[A-Za-z]\.)(?<!\b(?:Mr|Ms|Dr|St|Jr|vs)\.)(?<!\bMrs\.) (?![a-z0-9])|(?<=[。！？]) ?"
 )
+_PIECE = re.compile(rf"\S.{{,{limits.FACT_CHARACTERS - 1}}}(?= |$)|\S{{{limits.FACT_CHARACTERS}}}")
+"""As many whole words as a fact holds."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,7 @@ def statements(text: str, *, prose: bool = False) -> Iterator[Statement]:
         line = _MARKUP.sub("", line)
         is_paragraph = len(line) > LONGEST_LINE or (prose and not bullet)
         for sentence in _SENTENCE_BREAK.split(line) if is_paragraph else [line]:
-            for piece in textwrap.wrap(sentence, limits.FACT_CHARACTERS):
-                yield Statement(piece, said_at)
+            yield from (Statement(piece, said_at) for piece in _PIECE.findall(sentence))
 
 
 def without_front_matter(text: str) -> str:

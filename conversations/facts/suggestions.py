@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from enum import StrEnum
+from functools import cached_property
 from itertools import islice
 from typing import Annotated, Self
 from uuid import UUID, uuid5
@@ -53,8 +54,13 @@ class SuggestionRecord(BaseModel):
         self.text = one_line(self.text, limits.FACT_CHARACTERS) if is_fact else self.text
         if bool(self.text) != (self.status == Suggestion.Status.WAITING):
             raise ValueError("a suggestion has a text while it is waiting, and only then")
-        self.id = self.id or uuid5(NAMESPACE, f"{self.kind} {self.project_id} {store.fold(self.text)}")
+        if not (self.id or self.text):
+            raise ValueError("a decided suggestion needs its id")
         return self
+
+    @cached_property
+    def public_id(self) -> UUID:
+        return self.id or uuid5(NAMESPACE, f"{self.kind} {self.project_id} {store.fold(self.text)}")
 
 
 def from_list(source: str, text: str, *, prose: bool = False) -> Iterator[SuggestionRecord]:
@@ -91,20 +97,20 @@ def offer(account: Account, arriving: Iterable[SuggestionRecord]) -> Counter[Off
         with writing(account.pk):
             decided = [each for each in batch if each.status != Suggestion.Status.WAITING]
             _keep_decisions(account, decided)
-            counts.update(_add(account, [each for each in batch if each not in decided]))
+            counts.update(_add(account, [each for each in batch if each.status == Suggestion.Status.WAITING]))
     return counts
 
 
 def _keep_decisions(account: Account, decided: list[SuggestionRecord]) -> None:
     Suggestion.objects.bulk_create([_row(account, each) for each in decided], ignore_conflicts=True)
     for status in {each.status for each in decided}:
-        ids = [each.id for each in decided if each.status == status]
+        ids = [each.public_id for each in decided if each.status == status]
         _close(account.suggestions.filter(public_id__in=ids), status)
 
 
 def _add(account: Account, batch: list[SuggestionRecord]) -> list[Offered]:
-    ids = [each.id for each in batch]
-    held: set[UUID | None] = {
+    ids = [each.public_id for each in batch]
+    held = {
         *account.suggestions.filter(public_id__in=ids).values_list("public_id", flat=True),
         *account.facts.filter(public_id__in=ids).values_list("public_id", flat=True),
     }
@@ -118,13 +124,13 @@ def _add(account: Account, batch: list[SuggestionRecord]) -> list[Offered]:
             is_known = store.fold(record.text) in known or store.was_wording_of(changed, record.text)
         else:
             is_known = _is_followed(account, record)
-        if is_known or record.id in held:
+        if is_known or record.public_id in held:
             outcomes.append(Offered.KNOWN)
         elif len(rows) >= room:
             outcomes.append(Offered.TOO_MANY)
         else:
             outcomes.append(Offered.NEW)
-            held.add(record.id)
+            held.add(record.public_id)
             rows.append(_row(account, record))
     Suggestion.objects.bulk_create(rows)
     return outcomes
@@ -140,7 +146,7 @@ def _is_followed(account: Account, record: SuggestionRecord) -> bool:
 
 def _row(account: Account, record: SuggestionRecord) -> Suggestion:
     fields = record.model_dump(exclude={"id"}, exclude_none=True)
-    return Suggestion(account=account, **fields | {"public_id": record.id})
+    return Suggestion(account=account, public_id=record.public_id, **fields)
 
 
 def decide(account: Account, *, accept: Collection[UUID] = (), decline: Collection[UUID] = ()) -> None:

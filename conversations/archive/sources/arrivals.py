@@ -70,7 +70,8 @@ def _project(source: str, thread: Thread) -> ProjectRecord | None:
     if not thread.project:
         return None
     project_id = id_for(source, thread.project)
-    return ProjectRecord(id=project_id, name=thread.project_name.strip() or default_name(source, project_id))
+    name = thread.project_name.strip() or default_name(source, project_id)
+    return ProjectRecord(id=project_id, name=name, instructions="")
 
 
 def default_name(source: str, project_id: UUID) -> str:

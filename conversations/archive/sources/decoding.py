@@ -20,6 +20,8 @@ from pippa.errors import Refusal
 
 RECORD_BYTES = 64 * MEGABYTE
 """The most that is parsed at once: a line of the log format, or another product's conversation."""
+MOST_NESTED_BRACKETS = 500_000
+"""In a record that is too deep for `json`. Each takes memory, and a file could hold nothing else."""
 
 # The closing quote is optional because before Python 3.11.5, a possessive group that fails halfway
 # keeps what it had consumed.
@@ -155,6 +157,8 @@ def parse(data: bytes) -> Any:
     try:
         return json.loads(data, strict=False)
     except RecursionError:
+        if data.count(b"{") + data.count(b"[") > MOST_NESTED_BRACKETS:
+            raise
         return _parse_inside_out(data)
 
 

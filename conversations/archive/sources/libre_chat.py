@@ -105,9 +105,9 @@ def _message(raw: _Message, left_out: LeftOut) -> Message:
     if raw.error and not raw.from_person:
         left_out["machinery", "error"] += 1
     elif not "".join(message.texts).strip():
-        thought = None if raw.from_person else _THINKING.match(raw.text)
-        message.texts = [raw.text[thought.end() :] if thought else raw.text]
-        message.reasoning += [thought[1].strip()] if thought else []
+        thinking = None if raw.from_person else _THINKING.match(raw.text)
+        message.texts = [raw.text[thinking.end() :] if thinking else raw.text]
+        message.reasoning += [thinking[1].strip()] if thinking else []
     for number, file in enumerate(files):
         key = f"{raw.id} {number}"
         message.files.append(

@@ -162,7 +162,8 @@ def _add_swipes(thread: Thread, raw: _Message, speaker: str) -> None:
 
 def _files(extra: _Extra) -> list[File]:
     """Describe a message's files. They stay on its server, and the chat has at most their text."""
-    files = [*filter(None, [extra.file, extra.image and _File(url=extra.image)]), *extra.files, *extra.media]
+    picture = _File(url=extra.image) if extra.image else None
+    files = [*filter(None, [extra.file, picture]), *extra.files, *extra.media]
     return [
         text_file(each.url or each.name, each.name, each.text)
         if each.text

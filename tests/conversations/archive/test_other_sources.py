@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from conversations.archive.sources import decoding
 from tests.conversations.archive.reading import attempts, paths, rows
 from tests.support.exports import libre_chat, silly_tavern, tree, zipped
 from tests.support.in_process import ask
@@ -130,3 +131,12 @@ def test_a_zip_of_silly_taverns_chats_repeats_cleanly_with_old_and_new_headers(r
 
     assert [(each.new, each.unchanged, each.counts) for each in reports] == [(2, 0, {}), (0, 2, {})]
     assert [title for title, _ in all_exchanges(account)] == ["Sera", "Sera"]
+
+
+def test_nesting_past_the_limit_costs_only_its_conversation(run_import, monkeypatch):
+    monkeypatch.setattr(decoding, "MOST_NESTED_BRACKETS", 2000)
+    deep = '{"conversationId": "c", "messagesTree": [' + '{"text": "a", "children": [' * 1000 + "]}" * 1001
+
+    report = run_import(f"[{deep}, {json.dumps(libre_chat('Chat', 'q', 'a'))}]".encode())
+
+    assert (report.new, report.counts) == (1, {"broken": 1})

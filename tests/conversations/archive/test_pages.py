@@ -47,3 +47,28 @@ def test_a_file_that_is_no_export_says_why_until_it_is_dismissed(open_page, pers
     expect(card).to_be_hidden()
     page.reload()
     expect(card).to_be_hidden()
+
+
+def test_imported_and_pasted_memories_are_reviewed_and_then_name_their_source(open_page, person):
+    context = {"content_type": "user_editable_context", "user_profile": "Vegan\n<b>Spy</b>"}
+    chat = chatgpt(
+        "Chat", said("user", content=context | {"user_instructions": "Be brief."}), said("user", "q")
+    )
+    page = open_page(person, "/settings/import/")
+
+    card = import_file(page, "chatgpt.zip", zipped({"conversations.json": [chat]}))
+    card.get_by_role("link", name="Review them").click()
+    page.get_by_label("Memories, one to a line").fill("- Keeps bees\n- vegan")
+    page.get_by_role("button", name="Review them").click()
+    expect(page.get_by_text("1 memory is ready to review. 1 has been offered before.")).to_be_visible()
+    assert_accessible(page)
+    page.get_by_role("button", name="Add to my instructions").click()
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    page.get_by_label("<b>Spy</b>").uncheck()
+    page.get_by_role("button", name="Keep the ticked ones").click()
+    page.get_by_role("link", name="See what Pippa knows").click()
+
+    expect(page.locator(".fact")).to_have_text(
+        [re.compile("Keeps bees.*From a pasted list", re.S), re.compile("Vegan.*Imported from ChatGPT", re.S)]
+    )
+    assert person.call("GET", "/api/account")["instructions"] == "Be brief."
