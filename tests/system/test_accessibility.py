@@ -49,6 +49,7 @@ SHEETS = {
     "reminders": ["Conversations", "Reminders"],
     "memory": ["Conversations", "Memory"],
     "memory-settings": ["Conversations", "Memory", "Memory settings"],
+    "suggestions": ["Conversations", "Memory", "Review them"],
     "fact": ["Conversations", "Memory", "Add a fact"],
 }
 """For each file that makes a sheet, the buttons that lead to it from a conversation."""
@@ -79,6 +80,7 @@ def samples(module_engine):
     owner.ask(first, "Which bus?")
     conversation = owner.new_conversation(version_of={"conversation_id": first, "before_seq": 1})
     attachment = owner.upload("ferry.txt", b"Noon")
+    owner.call("POST", "/api/suggestions", {"text": "Likes ferries"})
     connection = {"name": "second", "provider": "openai", "url": f"{module_engine.model.url}/v1", "key": ""}
     return {
         "name": owner.call("POST", "/api/connections", connection)["name"],
