@@ -1,8 +1,11 @@
 """Share to Pippa: what another app shares lands in a draft."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.pippa.go.phone import photo
+
+pytestmark = pytest.mark.any_database
 
 # The system opens the app with a form that the manifest describes.
 SHARE = """async ({ fields, files }) => {

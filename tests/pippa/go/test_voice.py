@@ -1,12 +1,17 @@
 """Voice notes, dictation and reading aloud on the phone."""
 
+import threading
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.pippa.go.network import SUBMIT
 from tests.pippa.go.test_chat import assert_fit_for_a_thumb
 from tests.support.browser_voice import DEVICES, Voice, length_of
+from tests.support.environment import ROOT
 from tests.support.model_script import Script
+
+pytestmark = pytest.mark.any_database
 
 HEARD = "Plant the <b>pairs</b> in March."
 ANSWER = """## Pears 🍐
@@ -55,7 +60,8 @@ def test_a_note_recorded_offline_is_delivered_once_heard_answered_aloud_and_corr
     phone = speaking_phone(service_workers="allow")
     voice = Voice(phone.page)
     phone.wait_until_installed()
-    engine.model.queue(Script([ANSWER]))
+    gate = threading.Event()
+    engine.model.queue(Script([gate, ANSWER]))
     phone.go_offline()
 
     voice.record()
@@ -69,13 +75,14 @@ def test_a_note_recorded_offline_is_delivered_once_heard_answered_aloud_and_corr
     network.heal()
     lost = network.spoil(SUBMIT, at_reply=True)
     phone.context.set_offline(False)
+    expect(phone.log.get_by_text(HEARD)).to_be_visible()
+    gate.set()
     phone.wait_for_answers()
     phone.wait_for_empty_outbox()
     [turn] = person.turns(phone.conversation_id)
     [note] = turn["attachments"]
     assert (lost.hits, note["voice_note"], note["transcript"]) == (1, True, HEARD)
     assert seconds == pytest.approx(note["duration"], abs=0.2)
-    expect(phone.log.get_by_text(HEARD)).to_be_visible()
     assert phone.until(lambda: voice.get("spoken")) == SPOKEN
     phone.tap("Stop reading aloud")
     assert voice.get("queue") == []
@@ -168,6 +175,14 @@ def test_dictation_fills_the_box_and_keeps_the_sound_only_if_it_fails(speaking_p
     expect(alert).to_contain_text("I kept it as a voice note.")
     expect(phone.page.locator("#tray audio")).to_be_visible()
     expect(phone.box).to_have_value(f"Typed\n{HEARD}")
+
+
+def test_an_attached_recording_is_a_file_that_can_be_listened_to(phone):
+    phone.attach(ROOT / "tests/support/microphone.wav")
+    phone.ask("What is this?")
+    expect(phone.log.locator("audio")).to_have_count(0)
+    phone.tap("microphone.wav", "Listen")
+    assert length_of(phone.sheet.locator("audio")) == pytest.approx(1.08, abs=0.01)
 
 
 def test_the_microphone_says_why_it_cannot_record(speaking_phone, network):
