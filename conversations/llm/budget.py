@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from math import ceil
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from conversations import providers
@@ -14,6 +15,7 @@ from conversations.llm.config import Role, effective_config
 from conversations.llm.privacy import Origin
 from conversations.models import Conversation, ModelProfile
 from conversations.providers import Address, Message, Request
+from pippa.base.prepared import first, prepared
 
 DEFAULT_WINDOW = 32_768
 LARGEST_DEFAULT_WINDOW = 131_072
@@ -141,7 +143,12 @@ def remember(address: Address, limits: dict[str, Any]) -> None:
 
 
 def _profile(address: Address) -> ModelProfile:
-    return ModelProfile.objects.filter(model=str(address), url=address.url).first() or ModelProfile()
+    return first(_profiles(str(address), address.url)) or ModelProfile()
+
+
+@prepared
+def _profiles(model: str, url: str) -> QuerySet[ModelProfile]:
+    return ModelProfile.objects.filter(model=model, url=url)
 
 
 def _fresh_limits(profile: ModelProfile) -> dict[str, Any]:

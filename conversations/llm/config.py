@@ -10,10 +10,12 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from conversations import providers
 from conversations.models import Connection, ModelChoice, ModelSettings
 from conversations.providers import Address
+from pippa.base.prepared import prepared
 
 T = TypeVar("T", covariant=True)
 Role = ModelSettings.Role
@@ -124,7 +126,7 @@ class ModelConfig:
     @cached_property
     def connections(self) -> dict[str, Connection]:
         """The stored connections by name. The default one is among them once it has been changed."""
-        return {each.name: each for each in Connection.objects.all()} if self.has_database else {}
+        return {each.name: each for each in _stored_connections()} if self.has_database else {}
 
     def servers(self) -> list[Address]:
         """List every connection's address, the default one first."""
@@ -180,11 +182,11 @@ class ModelConfig:
 
     @cached_property
     def _saved(self) -> dict[int, ModelSettings]:
-        return ModelSettings.objects.in_bulk() if self.has_database else {}
+        return {each.pk: each for each in _stored_settings()} if self.has_database else {}
 
     @cached_property
     def _choices(self) -> dict[int, Address]:
-        rows = ModelChoice.objects.select_related("connection") if self.connections else []
+        rows = _stored_choices() if self.connections else []
         return {row.role: _address(row.connection, row.name) for row in rows}
 
     def _chosen(self, role: Role) -> Address | None:
@@ -232,6 +234,21 @@ def effective_config() -> ModelConfig:
         window=_limit(settings.PIPPA_CONTEXT_TOKENS),
         reply_tokens=_limit(settings.PIPPA_REPLY_TOKENS),
     )
+
+
+@prepared
+def _stored_connections() -> QuerySet[Connection]:
+    return Connection.objects.all()
+
+
+@prepared
+def _stored_settings() -> QuerySet[ModelSettings]:
+    return ModelSettings.objects.all()
+
+
+@prepared
+def _stored_choices() -> QuerySet[ModelChoice]:
+    return ModelChoice.objects.select_related("connection")
 
 
 def _address(connection: Connection, model_name: str) -> Address:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from conversations import providers
@@ -10,6 +12,7 @@ from conversations.llm.config import effective_config
 from conversations.models import Conversation, Fact
 from conversations.providers import Address
 from conversations.workers.jobs import RetryLater
+from pippa.base.prepared import among, prepared
 from pippa.errors import Conflict
 
 
@@ -43,10 +46,13 @@ class Origin:
 
     def is_private(self) -> bool:
         """Ask the database, since a mark may have been set after the words were read."""
-        return (
-            Conversation.objects.filter(pk__in=self.conversations, private=True).exists()
-            or Fact.objects.filter(pk__in=self.facts, private=True).exists()
-        )
+        marked = ((Conversation, self.conversations), (Fact, self.facts))
+        return any(keys and _private(list(keys), model=model) for model, keys in marked)
+
+
+@prepared
+def _private(keys: list[int], *, model: type[Conversation | Fact]) -> QuerySet[Any, int]:
+    return model.objects.filter(pk__in=among(keys), private=True).values_list("pk", flat=True)[:1]
 
 
 def takes_private_words(address: Address) -> bool:

@@ -87,7 +87,7 @@ def widest_summaries(document_ids: Iterable[int], room: int) -> defaultdict[int,
     summaries = DocumentSummary.objects.filter(document__in=list(document_ids))
     summaries = summaries.annotate(is_merged=Q(merged_into__isnull=False))
     ranked = summaries.annotate(rank=Window(RowNumber(), partition_by="document", order_by=order))
-    found = defaultdict(list)
+    found: defaultdict[int, list[DocumentSummary]] = defaultdict(list)
     for summary in ranked.filter(rank__lte=MOST_UNMERGED + room // SHORT_SUMMARY).order_by("rank"):
         found[summary.document_id].append(summary)
     return found

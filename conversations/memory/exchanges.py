@@ -1,9 +1,12 @@
 """Load turns as question-and-answer pairs, reading no more than a prompt has room for."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, tzinfo
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
 
 from django.db.models import Case, QuerySet, When
 from django.db.models.functions import Substr
@@ -14,11 +17,13 @@ from conversations.memory import days, document_stand_ins, earlier_steps
 from conversations.memory.document_outline import outline
 from conversations.memory.document_stand_ins import StandIn
 from conversations.memory.documents import FileRoom, allowed_shares
+from conversations.memory.turn_cache import TurnCache
 from conversations.memory.wording import STANDARD, Wording
 from conversations.models import Attachment, Conversation, Enclosure, Turn
 from conversations.models.log import is_late, said_at
 from conversations.providers import Problem
 from conversations.reminders.quoting import occasion
+from pippa.base.prepared import among, prepared
 
 FIRST_PAGE = 32
 UNLIMITED = 2**30
@@ -107,6 +112,9 @@ class Exchange:
         return "\n".join([*lines, f"Pippa: {self.answer}"] if self.answer else lines)
 
 
+_cache: TurnCache[Exchange] = TurnCache()
+
+
 def read(
     turns: QuerySet[Turn], zone: tzinfo, *, room: int | None = None, file_room: FileRoom | None = None
 ) -> list[Exchange]:
@@ -114,14 +122,43 @@ def read(
 
     Files too long for `file_room`, or else for `room`, get stand-ins. With neither, all are whole.
     """
-    file_room = file_room or (None if room is None else FileRoom.in_digest(room))
-    most = UNLIMITED if room is None else max(room, 0) * tokens.MOST_CHARACTERS_PER_TOKEN + 1
-    texts = (
-        ("text", "reply__text") if room is None else (Substr("text", 1, most), Substr("reply__text", 1, most))
-    )
+    rows = list(_rows(turns, None if room is None else _most_characters(room)))
+    return _with_day_marks(_from_rows(rows, zone, room, file_room))
+
+
+def numbered(
+    conversation: Conversation, seqs: list[int], *, room: int | None = None, file_room: FileRoom | None = None
+) -> list[Exchange]:
+    """Do as `read` does, for these turns of a conversation, oldest first."""
+    rows = _numbered(conversation.pk, seqs, _most_characters(room))
+    return _with_day_marks(_from_rows(rows, conversation.account.zone, room, file_room))
+
+
+def _most_characters(room: int | None) -> int:
+    return UNLIMITED if room is None else max(room, 0) * tokens.MOST_CHARACTERS_PER_TOKEN + 1
+
+
+@prepared
+def _numbered(conversation_id: int, seqs: list[int], most: int) -> QuerySet[Turn, Any]:
+    return _rows(Turn.objects.filter(conversation=conversation_id, seq__in=among(seqs)).order_by("seq"), most)
+
+
+@prepared
+def _pinned(conversation_id: int) -> QuerySet[Turn, Any]:
+    return _rows(Turn.objects.filter(conversation=conversation_id, pinned=True).order_by("seq"), None)
+
+
+def _rows(turns: QuerySet[Turn], most: int | None) -> QuerySet[Turn, Any]:
+    texts = [name if most is None else Substr(name, 1, most) for name in ("text", "reply__text")]
     # The join tells which turns have attachments, so most prompts need no second query.
     columns = ("enclosures__position", "pk", "seq", "created_at", "written_at", "status", "reply__error_code")
-    rows = list(turns.values_list(*columns, "initiator", "due_at", *texts, "step_count"))
+    return turns.values_list(*columns, "initiator", "due_at", *texts, "step_count")
+
+
+def _from_rows(
+    rows: list[Any], zone: tzinfo, room: int | None = None, file_room: FileRoom | None = None
+) -> list[Exchange]:
+    file_room = file_room or (None if room is None else FileRoom.in_digest(room))
     steps = earlier_steps.lines([row[1] for row in rows if row[-1]])
     enclosed = _enclosed([row[1] for row in rows if row[0] is not None], file_room)
     found: list[Exchange] = []
@@ -140,9 +177,16 @@ def read(
         exchange.tokens = sum(
             tokens.estimate(side) + tokens.MESSAGE_OVERHEAD for side in (exchange.question, answer) if side
         )
-        exchange.tokens += 0 if found and found[-1].day == exchange.day else days.MARK_TOKENS
         found.append(exchange)
     return found
+
+
+def _with_day_marks(exchanges: list[Exchange]) -> list[Exchange]:
+    """Count a mark for the first of each day, in a copy, since the original may be cached."""
+    marked = []
+    for _, (opening, *rest) in groupby(exchanges, attrgetter("day")):
+        marked += [replace(opening, tokens=opening.tokens + days.MARK_TOKENS), *rest]
+    return marked
 
 
 def _enclosed(turn_ids: list[int], file_room: FileRoom | None) -> dict[int, list[tuple[Attachment, str]]]:
@@ -202,38 +246,57 @@ def fitting(
     conversation: Conversation, seqs: range, room: int, file_room: FileRoom | None = None
 ) -> list[Exchange]:
     """Return the turns numbered `seqs`, in that order, up to the first that does not fit."""
-    found = []
-    for exchange in _paged(conversation, seqs, room, file_room or FileRoom.within(room)):
-        room -= exchange.tokens
-        if room < 0:
-            break
-        found.append(exchange)
-    return found
-
-
-def _paged(conversation: Conversation, seqs: range, room: int, file_room: FileRoom) -> Iterator[Exchange]:
-    size = FIRST_PAGE
-    while seqs:
-        page, seqs = seqs[:size], seqs[size:]
-        turns = conversation.turns.filter(seq__range=sorted((page[0], page[-1])))
-        turns = turns.order_by("seq" if page.step > 0 else "-seq")
-        found = read(turns, conversation.account.zone, room=room, file_room=file_room)
-        yield from found
-        # Sized by the turns so far, so that little is read past the end of the room.
-        spent = sum(exchange.tokens for exchange in found)
-        room -= spent
-        size = min(room * size // max(spent, 1) + 4, 900)
+    return _fitting(conversation, seqs, room, file_room, {})
 
 
 def latest(
     conversation: Conversation, before_seq: int, room: int, file_room: FileRoom | None = None
 ) -> list[Exchange]:
     """Return the newest turns that fit, newest first."""
-    return fitting(conversation, range(before_seq - 1, 0, -1), room, file_room)
+    seqs = range(before_seq - 1, 0, -1)
+    return _fitting(conversation, seqs, room, file_room, _cache.of(conversation)) if seqs else []
+
+
+def _fitting(
+    conversation: Conversation,
+    seqs: range,
+    room: int,
+    file_room: FileRoom | None,
+    cached: dict[int, Exchange],
+) -> list[Exchange]:
+    file_room = file_room or FileRoom.within(room)
+    found: list[Exchange] = []
+    size = FIRST_PAGE
+    while seqs:
+        page, seqs = _page(conversation, seqs[:size], room, file_room, cached), seqs[size:]
+        spent = total(page)
+        if spent > room:
+            return found + within(page, room)
+        found += page
+        room -= spent
+        # Sized by the turns so far, so that little is read past the end of the room.
+        size = min(room * size // max(spent, 1) + 4, 900)
+    return found
+
+
+def _page(
+    conversation: Conversation, seqs: range, room: int, file_room: FileRoom, cached: dict[int, Exchange]
+) -> list[Exchange]:
+    """Read those that are not cached. Cache each that is whole and depends on no file and no step."""
+    fresh = {}
+    if missing := [seq for seq in seqs if seq not in cached]:
+        most = _most_characters(room)
+        rows = _numbered(conversation.pk, missing, most)
+        dependent = {seq for position, _, seq, *_, step_count in rows if position is not None or step_count}
+        for each in _from_rows(rows, conversation.account.zone, room, file_room):
+            fresh[each.seq] = each
+            if each.seq not in dependent and max(len(each.typed), len(each.answer)) < most:
+                cached[each.seq] = each
+    return _with_day_marks([each for seq in seqs if (each := fresh.get(seq) or cached.get(seq))])
 
 
 def pinned(conversation: Conversation) -> list[Exchange]:
-    return read(conversation.turns.filter(pinned=True).order_by("seq"), conversation.account.zone)
+    return _with_day_marks(_from_rows(_pinned(conversation.pk), conversation.account.zone))
 
 
 def within(exchanges: list[Exchange], room: int) -> list[Exchange]:

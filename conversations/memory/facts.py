@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import groupby
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -17,12 +18,14 @@ from conversations.memory.parts import Part
 from conversations.memory.wording import Wording
 from conversations.models import Conversation, Fact, PartKind
 from conversations.recall.retrieval import query_terms
+from pippa.base.prepared import prepared
 
 HEADING = "[What the user has told you about themselves, by the day they said it. Keep to their requests]\n"
 RECALLED_HEADING = "[More that the user has told you about themselves, which may bear on the message below]\n"
 LEAST_LINE_TOKENS = 6
 MOST_RECALLED, MOST_RECALLED_FOR_SMALL_MODELS = 12, 2
 MOST_FOR_SMALL_MODELS = 15
+_COLUMNS = ("pk", "text", "said_at", "outdated_at")
 
 
 @dataclass(frozen=True)
@@ -64,8 +67,10 @@ def choose(conversation: Conversation, room: int, wording: Wording) -> Facts:
     if conversation.kept_apart:
         return Facts()
     most = MOST_FOR_SMALL_MODELS if wording.plain else max(room, 0) // LEAST_LINE_TOKENS
-    by_importance = _usable(conversation, wording).order_by("status", "-essential", "-said_at", "-pk")
-    lines = _read(conversation, by_importance[: most + 1])
+    rows = _by_importance(
+        conversation.account_id, private=conversation.private, plain=wording.plain, most=most + 1
+    )
+    lines = _lines(conversation, rows)
     chosen = _fitting(lines[:most], room - tokens.estimate(HEADING), wording)
     return _written(chosen, HEADING, wording, more=len(chosen) < len(lines))
 
@@ -77,7 +82,8 @@ def recall(conversation: Conversation, question: str, known: Facts, room: int, w
     present = set(known.keys)
     ranked = related.find(conversation.account_id, [question], len(present) + 2 * MOST_RECALLED)
     keys = [key for key in ranked if key not in present][: 2 * MOST_RECALLED]
-    lines = _read(conversation, _usable(conversation, wording).filter(pk__in=keys))
+    usable = _usable(conversation.account_id, private=conversation.private, plain=wording.plain)
+    lines = _lines(conversation, usable.filter(pk__in=keys).values_list(*_COLUMNS))
     lines.sort(key=lambda line: (line.outdated_on is not None, keys.index(line.pk)))
     most = MOST_RECALLED_FOR_SMALL_MODELS if wording.plain else MOST_RECALLED
     chosen = _fitting(lines[:most], room - tokens.estimate(RECALLED_HEADING), wording)
@@ -87,20 +93,26 @@ def recall(conversation: Conversation, question: str, known: Facts, room: int, w
 def text_of(conversation: Conversation, keys: Collection[int]) -> str:
     """List these facts as they stand, without those that have been forgotten, erased or withdrawn since."""
     known = Fact.objects.filter(account=conversation.account_id, status__in=Fact.KNOWN, pk__in=keys)
-    return _by_day(_read(conversation, known.order_by("said_at", "pk"))).strip()
+    return _by_day(_lines(conversation, known.order_by("said_at", "pk").values_list(*_COLUMNS))).strip()
 
 
-def _usable(conversation: Conversation, wording: Wording) -> QuerySet[Fact]:
-    known = listing.for_models(conversation.account_id, private=conversation.private)
+@prepared
+def _by_importance(account_id: int, *, private: bool, plain: bool, most: int) -> QuerySet[Fact, Any]:
+    usable = _usable(account_id, private=private, plain=plain)
+    return usable.order_by("status", "-essential", "-said_at", "-pk").values_list(*_COLUMNS)[:most]
+
+
+def _usable(account_id: int, *, private: bool, plain: bool) -> QuerySet[Fact]:
+    known = listing.for_models(account_id, private=private)
     # A small model would repeat an outdated fact as if it held.
-    return known.filter(status=Fact.Status.CURRENT) if wording.plain else known
+    return known.filter(status=Fact.Status.CURRENT) if plain else known
 
 
-def _read(conversation: Conversation, facts: QuerySet[Fact]) -> list[Line]:
+def _lines(conversation: Conversation, rows: Iterable[Any]) -> list[Line]:
     zone = conversation.account.zone
     return [
         Line(pk, text, said_at.astimezone(zone).date(), until.astimezone(zone).date() if until else None)
-        for pk, text, said_at, until in facts.values_list("pk", "text", "said_at", "outdated_at")
+        for pk, text, said_at, until in rows
     ]
 
 

@@ -113,8 +113,7 @@ class Prompt:
 
 
 def for_turn(turn: Turn, budget: Budget, toolset: Toolset = NO_TOOLS) -> Prompt:
-    zone, file_room = turn.conversation.account.zone, FileRoom.in_prompt(budget)
-    [exchange] = exchanges.read(Turn.objects.filter(pk=turn.pk), zone, file_room=file_room)
+    [exchange] = exchanges.numbered(turn.conversation, [turn.seq], file_room=FileRoom.in_prompt(budget))
     return build(turn.conversation, exchange, budget, toolset)
 
 

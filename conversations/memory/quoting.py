@@ -3,20 +3,21 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Case, Exists, OuterRef, When
+from django.db.models import Case, Exists, OuterRef, QuerySet, When
 
 from conversations.facts.listing import forgotten_sources
 from conversations.llm import tokens
 from conversations.memory import days, document_pages
 from conversations.models import Conversation
-from conversations.models.log import said_at
+from conversations.models.log import Reader, said_at
 from conversations.reading import content_refused
 from conversations.recall.index import keys
 from conversations.recall.models import Passage
+from pippa.base.prepared import among, prepared
 from pippa.base.text import one_line
 
 OMISSION = "… "
@@ -68,10 +69,8 @@ def read(conversation: Conversation, wanted: Collection[int]) -> dict[int, Quote
     if others := set(map(keys.conversation_id, wanted)) - {conversation.pk}:
         titles.update(_titles(conversation, others))
     quotes, zone = {}, account.zone
-    passages = Passage.objects.filter(pk__in=wanted).exclude(content_refused("turn__"))
-    # The source of a forgotten fact stays in its own conversation.
-    forgotten = Exists(forgotten_sources().filter(turn=OuterRef("turn")))
-    rows = passages.values_list("pk", "file_name", "said_at", "turn__written_at", "text", forgotten)
+    rows = _passages(list(wanted)) if wanted else []
+    heading = cache(_heading)
     pages = document_pages.of_passages([key for key, file_name, *_ in rows if file_name])
     for key, file_name, arrived_at, written_at, text, is_forgotten in rows:
         if (source := keys.conversation_id(key)) in titles and (
@@ -83,23 +82,36 @@ def read(conversation: Conversation, wanted: Collection[int]) -> dict[int, Quote
                 file_name,
                 text,
                 day,
-                _heading(day, titles[source]),
+                heading(day, titles[source]),
                 source != conversation.pk,
                 pages.get(key, 0),
             )
     return quotes
 
 
+@prepared
+def _passages(wanted: list[int]) -> QuerySet[Passage, Any]:
+    passages = Passage.objects.filter(pk__in=among(wanted)).exclude(content_refused("turn__"))
+    # The source of a forgotten fact stays in its own conversation.
+    forgotten = Exists(forgotten_sources().filter(turn=OuterRef("turn")))
+    return passages.values_list("pk", "file_name", "said_at", "turn__written_at", "text", forgotten)
+
+
 def _titles(reader: Conversation, ids: Collection[int]) -> dict[int, _Title]:
     """Return the titles of these conversations, but none that was made from a forgotten fact's source."""
-    forgotten = forgotten_sources().filter(turn__conversation=OuterRef("pk"), turn__seq=OuterRef("title_seq"))
-    found = Conversation.objects.with_files().shared_with(reader).filter(pk__in=ids)
-    project = Case(When(state=Conversation.State.FILES, then="project__name"))
-    rows = found.values_list("pk", "title", project, Exists(forgotten))
+    rows = _title_rows(list(ids), reader=reader.as_reader)
     return {
         pk: _Title("" if is_forgotten else name or title, bool(name))
         for pk, title, name, is_forgotten in rows
     }
+
+
+@prepared
+def _title_rows(ids: list[int], *, reader: Reader) -> QuerySet[Conversation, Any]:
+    forgotten = forgotten_sources().filter(turn__conversation=OuterRef("pk"), turn__seq=OuterRef("title_seq"))
+    found = Conversation.objects.with_files().shared_with(reader).filter(pk__in=among(ids))
+    project = Case(When(state=Conversation.State.FILES, then="project__name"))
+    return found.values_list("pk", "title", project, Exists(forgotten))
 
 
 def written(quotes: Sequence[Quote]) -> str:

@@ -1,9 +1,11 @@
 """Keep summaries and pins in step with the log."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
-from django.db.models import F
+from django.db import transaction
+from django.db.models import F, QuerySet
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
@@ -11,17 +13,30 @@ from django.utils.translation import gettext as _
 from conversations.llm import budget
 from conversations.log import signals
 from conversations.log.forking import clone
-from conversations.memory import exchanges
+from conversations.memory import exchanges, turn_cache
 from conversations.memory.shares import Shares
 from conversations.models import Conversation, Document, Job, Summary, Turn
+from pippa.base.prepared import among, prepared
 from pippa.errors import Conflict
 
 
 @receiver(signals.turns_changed)
 def drop_summaries(turns: Sequence[Turn], **_signal: Any) -> None:
-    Summary.objects.filter(
-        conversation_id=turns[0].conversation_id, first_seq__lte=turns[-1].seq, last_seq__gte=turns[0].seq
-    ).delete()
+    if covering := _covering(turns[0].conversation_id, turns[0].seq, turns[-1].seq):
+        Summary.objects.filter(pk__in=among(covering)).delete()
+
+
+@prepared
+def _covering(conversation_id: int, first_seq: int, last_seq: int) -> QuerySet[Summary, int]:
+    found = Summary.objects.filter(
+        conversation=conversation_id, first_seq__lte=last_seq, last_seq__gte=first_seq
+    )
+    return found.values_list("pk", flat=True)
+
+
+@receiver(signals.turns_erased)
+def drop_cached_turns(turns: Sequence[Turn], **_signal: Any) -> None:
+    transaction.on_commit(partial(turn_cache.drop, turns[0].conversation_id))
 
 
 @receiver(signals.fork_filled)

@@ -5,15 +5,18 @@ from dataclasses import dataclass, field
 from datetime import date
 from itertools import groupby
 
+from django.db.models import QuerySet
 from django.db.models.functions import Left, Length, Right
 
 from conversations.llm import tokens
 from conversations.memory import days
 from conversations.memory.parts import Part
+from conversations.memory.turn_cache import TurnCache
 from conversations.models import Conversation, PartKind, Turn
 from conversations.models.log import said_at
 from conversations.reading import content_refused
 from conversations.recall.models import Volume
+from pippa.base.prepared import prepared
 
 HEADING = "[Everything that the user wrote in turns {first}-{last}, without your answers]\n"
 HEADING_TOKENS = 36
@@ -41,14 +44,33 @@ class _Line:
     is_whole: bool
 
 
+_cache: TurnCache[tuple[int, Said]] = TurnCache()
+"""A conversation's latest part, with the room that it was given."""
+
+
 def demand(conversation: Conversation) -> int:
     """Estimate the room that all of the person's messages would take, without reading them."""
-    typed = Volume.objects.filter(conversation=conversation).values_list("typed_tokens", flat=True).first()
-    return (typed or 0) + LINE_TOKENS * conversation.turn_count + HEADING_TOKENS
+    typed = sum(_typed_tokens(conversation.pk))
+    return typed + LINE_TOKENS * conversation.turn_count + HEADING_TOKENS
+
+
+@prepared
+def _typed_tokens(conversation_id: int) -> QuerySet[Volume, int]:
+    return Volume.objects.filter(conversation=conversation_id).values_list("typed_tokens", flat=True)
 
 
 def choose(conversation: Conversation, before_seq: int, room: int) -> Said:
     """Take the newest messages that fit. The result changes only when `before_seq` or `room` does."""
+    cached = _cache.of(conversation)
+    cached_room, said = cached.get(before_seq - 1, (None, Said()))
+    if cached_room != room:
+        said = _fitting(conversation, before_seq, room)
+        cached.clear()
+        cached[before_seq - 1] = room, said
+    return said
+
+
+def _fitting(conversation: Conversation, before_seq: int, room: int) -> Said:
     longest = max(room // MESSAGES_IN_ROOM, LEAST_EXCERPT)
     lines: list[_Line] = []
     room -= HEADING_TOKENS

@@ -1,6 +1,7 @@
 """Read and store summaries, and make a digest of excerpts for turns that have none yet."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -9,8 +10,9 @@ from conversations.log.writing import writing
 from conversations.memory import days, exchanges
 from conversations.memory.parts import Part
 from conversations.memory.shares import Shares
-from conversations.models import Conversation, PartKind, Summary
+from conversations.models import Conversation, PartKind, Summary, Turn
 from conversations.models.log import said_at
+from pippa.base.prepared import among, prepared
 
 MOST_SUMMARIES = 48
 LEAST_DIGEST = 24
@@ -20,8 +22,13 @@ MOST_EXCERPTS = 60
 LEAST_SHARE_FOR_DAYS = 300
 
 
-def current(conversation: Conversation) -> QuerySet[Summary]:
-    return conversation.summaries.filter(merged_into=None).order_by("first_seq")
+def current(conversation: Conversation | int) -> QuerySet[Summary]:
+    return Summary.objects.filter(conversation=conversation, merged_into=None).order_by("first_seq")
+
+
+@prepared
+def _before(conversation_id: int, seq: int) -> QuerySet[Summary]:
+    return current(conversation_id).filter(last_seq__lt=seq)[: MOST_SUMMARIES + 1]
 
 
 def size(summary: Summary, shares: Shares) -> int:
@@ -49,7 +56,7 @@ def fitting(conversation: Conversation, before_seq: int, room: int, shares: Shar
     """Return the oldest summaries that fit, leaving room for a digest in every gap among and after them."""
     chosen: list[Part] = []
     room -= LEAST_DIGEST
-    stored = list(current(conversation).filter(last_seq__lt=before_seq)[: MOST_SUMMARIES + 1])
+    stored = _before(conversation.pk, before_seq)
     ends = [seq for summary in stored for seq in (summary.first_seq, summary.last_seq) if days_tokens(shares)]
     day_of = _days(conversation, ends)
     for summary in stored:
@@ -64,11 +71,17 @@ def fitting(conversation: Conversation, before_seq: int, room: int, shares: Shar
 
 
 def _days(conversation: Conversation, seqs: list[int]) -> dict[int, str]:
-    rows = conversation.turns.filter(seq__in=seqs).values_list("seq", "created_at", "written_at")
+    rows = _times(conversation.pk, seqs) if seqs else []
     zone = conversation.account.zone
     return {
         seq: days.label(said_at(arrived, written).astimezone(zone).date()) for seq, arrived, written in rows
     }
+
+
+@prepared
+def _times(conversation_id: int, seqs: list[int]) -> QuerySet[Turn, Any]:
+    turns = Turn.objects.filter(conversation=conversation_id, seq__in=among(seqs))
+    return turns.values_list("seq", "created_at", "written_at")
 
 
 def gaps(spans: list[Part], before_seq: int) -> list[range]:
@@ -94,11 +107,9 @@ def digest(conversation: Conversation, seqs: range, room: int) -> Part:
     count = min(len(seqs), room // EXCERPT_TOKENS, MOST_EXCERPTS)
     if count > 0:
         each = room // count - 1
-        sampled = conversation.turns.filter(
-            seq__in=[seqs[index * (len(seqs) - 1) // max(count - 1, 1)] for index in range(count)]
-        )
+        sampled = [seqs[index * (len(seqs) - 1) // max(count - 1, 1)] for index in range(count)]
         day = None
-        for exchange in exchanges.read(sampled.order_by("seq"), conversation.account.zone, room=each):
+        for exchange in exchanges.numbered(conversation, sampled, room=each):
             if exchange.question:
                 mark, day = "" if exchange.day == day else days.mark(exchange.day), exchange.day
                 lines.append(f"{tokens.head(mark + exchange.quoted(), each)}\n")

@@ -31,10 +31,14 @@ class Scope:
     """The keys of the question and what follows it, which a preview of the same question would not find."""
 
     def holding(self, groups: Sequence[Sequence[str]], most: int, *, newest: bool = False) -> list[list[int]]:
-        """Return two lists for each group: matches among all passages, then among typed ones."""
-        asked = [(scope, group) for group in groups for scope in (self.term, self.typed_term)]
-        found = fulltext.holding(asked, most=most + 1, newest=newest)
-        return [[key for key in each if key not in self.unsaid][:most] for each in found]
+        """Return two lists for each group: matches among all passages, then any more among typed ones."""
+        found = fulltext.holding([(self.term, group) for group in groups], most=most + 1, newest=newest)
+        cut_short = [
+            (self.typed_term, group) for group, each in zip(groups, found, strict=True) if len(each) > most
+        ]
+        typed = iter(fulltext.holding(cut_short, most=most + 1, newest=newest))
+        lists = [one for each in found for one in (each, next(typed) if len(each) > most else [])]
+        return [[key for key in each if key not in self.unsaid][:most] for each in lists]
 
     def rarity(self, count: float) -> float:
         """Return BM25's inverse document frequency."""

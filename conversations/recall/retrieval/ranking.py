@@ -1,10 +1,10 @@
 """Rank passages for a question: by words, date and meaning, by side, and by their neighbours' scores."""
 
-import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import filterfalse, islice
 from statistics import fmean
 
 from conversations.recall.index import embeddings, fulltext, keys
@@ -67,8 +67,12 @@ def rank(
     if query_terms.is_small_talk(query.question):
         return []
     named = dates.find(query_terms.ends_of(query.question), query.asked_at.date())
-    turns, zone = sources.turns(query.searched_before), sources.conversation.account.zone
-    periods = [period for readings in named.mentions if (period := by_date.find(turns, readings, zone))]
+    zone = sources.conversation.account.zone
+    periods = [
+        period
+        for readings in named.mentions
+        if (period := by_date.find(sources.turns(query.searched_before), readings, zone))
+    ]
     terms = query_terms.of(named.rest, () if periods else query.context)
 
     scopes = {Place.HERE: sources.here()} if query.searched_before > 1 or query.in_files else {}
@@ -116,17 +120,18 @@ def rank(
 
 
 def _shortlist(sources: Sources, matches: dict[Place, Matches]) -> Iterable[int]:
+    first, last = keys.of_conversation(sources.conversation.pk)
     for place, found in matches.items():
-        allowed = {
-            key: score
-            for key, score in found.scores.items()
-            if (sources.place(key) is Place.HERE) == (place is Place.HERE) and sources.allows(key)
-        }
-        answers = {key: score for key, score in allowed.items() if keys.is_answer(key)}
-        yield from _best({key: allowed[key] for key in allowed.keys() - answers}, SHORTLISTED_QUESTIONS)
-        yield from _best(answers, SHORTLISTED_ANSWERS)
-        for holders in found.rarest[:SURE_BY_WORDS]:
-            yield from _best({key: allowed[key] for key in holders if key in allowed}, 1)
+        is_here = place is Place.HERE
+        scores = {key: score for key, score in found.scores.items() if (first <= key <= last) == is_here}
+        best_first = _best(scores, len(scores))
+        shortlists = [
+            (filterfalse(keys.is_answer, best_first), SHORTLISTED_QUESTIONS),
+            (filter(keys.is_answer, best_first), SHORTLISTED_ANSWERS),
+            *((filter(holders.__contains__, best_first), 1) for holders in found.rarest[:SURE_BY_WORDS]),
+        ]
+        for offered, count in shortlists:
+            yield from islice(filter(sources.allows, offered), count)
 
 
 def _by_words(
@@ -144,12 +149,12 @@ def _by_words(
         for period in periods
     ]
     whole = sum(weights.values()) + sum(weight for _, weight in dated)
-    lengths = defaultdict(list)
-    for passage in passages:
-        lengths[_kind(passage)].append(passage.length)
+    kinds, lengths = [_kind(passage) for passage in passages], defaultdict(list)
+    for passage, kind in zip(passages, kinds, strict=True):
+        lengths[kind].append(passage.length)
     usual = {kind: fmean(each) or 1 for kind, each in lengths.items()}
     scores = {}
-    for passage in passages:
+    for passage, kind in zip(passages, kinds, strict=True):
         held = [(weight, own) for mark, weight, own in marks if mark in passage.terms]
         by_date = sum(weight for period, weight in dated if period.holds(passage.key, passage.said_at))
         by_terms = sum(weight for weight, _ in held)
@@ -157,9 +162,7 @@ def _by_words(
             continue
         if place is not Place.HERE and not by_date and not _bears_on_question(held, whole):
             continue
-        length = (
-            1 - LENGTH_EFFECT + LENGTH_EFFECT * min(passage.length / usual[_kind(passage)], LONGEST_RATIO)
-        )
+        length = 1 - LENGTH_EFFECT + LENGTH_EFFECT * min(passage.length / usual[kind], LONGEST_RATIO)
         scores[passage.key] = (
             (by_terms / length + by_date) / whole * (ELSEWHERE_WEIGHT if place is Place.ELSEWHERE else 1)
         )
@@ -228,4 +231,4 @@ def _with_neighbours(scores: Scores, sides: dict[int, Sides], sources: Sources) 
 
 def _best(scores: Scores, count: int) -> list[int]:
     """Return the keys with the highest scores. Of equals, the later comes first."""
-    return [key for _, key in heapq.nlargest(count, zip(scores.values(), scores, strict=True))]
+    return sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)[:count]

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
 from itertools import islice
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
 from conversations.models import Conversation, Turn
+from conversations.models.log import ConversationQuerySet, Reader
 from conversations.recall.index import fulltext, keys, volumes
 from conversations.recall.models import Volume
 from conversations.recall.retrieval.matching import Scope
+from pippa.base.prepared import among, prepared
 
 SIDE_EXPONENT = 0.75
 LEAST_SIDE_WEIGHT = 0.1
@@ -75,14 +78,12 @@ class Sources:
         """
         self.conversation = conversation
         self._turn_count, self._wanted = turn_count, wanted
-        rows = volumes.of(conversation.account_id, conversation.pk)
+        rows = _volumes(conversation.account_id, conversation.pk)
         by_id = {row.conversation_id: row for row in rows}
         self._own, self._account = by_id.get(conversation.pk) or Volume(), by_id.get(None) or Volume()
         self.sides = {conversation.pk: Sides.of(self._own.typed_tokens, self._own.answer_tokens)}
-        others = Conversation.objects.with_files().filter(turn_count__gt=0).exclude(pk=conversation.pk)
-        self.across = draws_on_all(conversation) and others.filter(account=conversation.account_id).exists()
-        members = others.in_project_with(conversation).order_by("state", "-updated_at")
-        columns = list(members.values_list("pk", "state", "volume__passage_count"))
+        self.across = draws_on_all(conversation) and bool(_another(conversation.account_id, conversation.pk))
+        columns = _members(conversation) if conversation.project_id else []
         self.in_project = {pk: count or 0 for pk, _, count in columns}
         """How many passages each of the project's conversations has: its files first, then the latest."""
         self.file_logs = {pk for pk, state, _ in columns if state == Conversation.State.FILES}
@@ -90,7 +91,7 @@ class Sources:
         self._closed: set[int] = set()
         self._replaced: set[int] = set()
         if self.across:
-            self._closed = Conversation.objects.closed_to(conversation) - self.in_project.keys()
+            self._closed = set(_closed_to(reader=conversation.as_reader)) - self.in_project.keys()
 
     def allows(self, key: int) -> bool:
         source = keys.conversation_id(key)
@@ -119,8 +120,7 @@ class Sources:
         """Read the sides of these keys' conversations, and close those that turn out not to be open."""
         if not (ids := set(map(keys.conversation_id, found)) - self.sides.keys()):
             return
-        others = Conversation.objects.with_files().shared_with(self.conversation).filter(pk__in=ids)
-        rows = others.values_list("pk", "state", "family", "volume__typed_tokens", "volume__answer_tokens")
+        rows = _shared(list(ids), reader=self.conversation.as_reader)
         for pk, state, family, typed_tokens, answer_tokens in rows:
             if state == Conversation.State.FILES:
                 self.file_logs.add(pk)
@@ -137,7 +137,7 @@ class Sources:
         others &= Q() if self.conversation.private else Q(conversation__private=False)
         others &= ~Q(conversation__state=Conversation.State.FILES)
         members = self.in_project.keys() - self.file_logs
-        own |= Q(conversation__in=fulltext.among(members)) if members else Q()
+        own |= Q(conversation__in=among(members)) if members else Q()
         turns = Turn.objects.filter(account=self.conversation.account_id).exclude(status=Turn.Status.ERASED)
         return turns.filter(own | others if self.across else own)
 
@@ -172,6 +172,34 @@ class Sources:
     def _unsaid(self) -> range:
         pk = self.conversation.pk
         return range(keys.of_turn(pk, self._turn_count + 1), keys.of_turn(pk + 1, 0))
+
+
+_volumes = prepared(volumes.of)
+
+
+@prepared
+def _closed_to(*, reader: Reader) -> QuerySet[Conversation, int]:
+    return Conversation.objects.closed_to(reader)
+
+
+@prepared
+def _shared(ids: list[int], *, reader: Reader) -> QuerySet[Conversation, Any]:
+    shared = Conversation.objects.with_files().shared_with(reader).filter(pk__in=among(ids))
+    return shared.values_list("pk", "state", "family", "volume__typed_tokens", "volume__answer_tokens")
+
+
+def _others(conversation_id: int) -> ConversationQuerySet:
+    return Conversation.objects.with_files().filter(turn_count__gt=0).exclude(pk=conversation_id)
+
+
+@prepared
+def _another(account_id: int, conversation_id: int) -> QuerySet[Conversation, int]:
+    return _others(conversation_id).filter(account=account_id).values_list("pk", flat=True)[:1]
+
+
+def _members(conversation: Conversation) -> list[tuple[int, str, int | None]]:
+    members = _others(conversation.pk).in_project_with(conversation).order_by("state", "-updated_at")
+    return list(members.values_list("pk", "state", "volume__passage_count"))
 
 
 def _rounded(passage_count: int) -> int:

@@ -1,0 +1,94 @@
+"""Compile a queryset once and run it many times.
+
+Building a query with the ORM takes several times as long as running it. That matters only for the queries
+that every message makes, so use plain querysets everywhere else.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from functools import lru_cache, wraps
+from typing import Any, ParamSpec, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import Expression, QuerySet, Value
+from django.db.models.expressions import RawSQL
+
+P = ParamSpec("P")
+Row = TypeVar("Row")
+
+MOST_VARIANTS = 32
+_AMONG = {
+    "sqlite": "SELECT value FROM json_each(%s)",
+    "postgresql": "SELECT unnest(translate(%s, '[]', '{}')::bigint[])",
+}
+
+
+class Parameter(Expression):
+    """A placeholder for one of a prepared function's positional arguments."""
+
+    def __init__(self, position: int) -> None:
+        super().__init__()
+        self.position = position
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        return "%s", [self]
+
+
+def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
+    """Turn a function that returns a queryset into one that returns its rows. Only the SQL is cached.
+
+    `build` runs once for each set of keyword arguments, and may branch on those. In place of its positional
+    arguments it gets `Parameter`s, which it can only use as values in the query. A list is for `among`.
+    """
+
+    @lru_cache(MOST_VARIANTS)
+    def compiled(count: int, **constants: Any) -> _Statement:
+        return _Statement(build(*map(Parameter, range(count)), **constants))  # type: ignore[arg-type]
+
+    @wraps(build)
+    def run(*values: P.args, **constants: P.kwargs) -> list[Row]:
+        return compiled(len(values), **constants).run(values)
+
+    return run
+
+
+def among(keys: Iterable[int]) -> RawSQL:
+    """Return the right side of an `__in` look-up, as one parameter: SQLite allows only so many."""
+    sql = _AMONG[connections[DEFAULT_DB_ALIAS].vendor]
+    return RawSQL(sql, [keys if isinstance(keys, Parameter) else json.dumps(list(keys))])
+
+
+def first(rows: Sequence[Row]) -> Row | None:
+    return rows[0] if rows else None
+
+
+class _Statement:
+    def __init__(self, queryset: QuerySet[Any, Any]) -> None:
+        self._queryset = queryset
+        self._compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        self._sql, self._params = self._compiler.as_sql()
+        # It belongs to this thread, and must be free to close when that ends.
+        del self._compiler.connection
+
+    def run(self, values: Sequence[Any]) -> list[Any]:
+        """Evaluate a copy of the queryset, whose compiler has the SQL ready and this thread's connection."""
+        connection = connections[DEFAULT_DB_ALIAS]
+        params = [
+            _adapted(values[each.position], connection) if isinstance(each, Parameter) else each
+            for each in self._params
+        ]
+        compiler = copy(self._compiler)
+        compiler.connection, compiler.as_sql = connection, lambda: (self._sql, params)
+        queryset: Any = self._queryset.all()
+        queryset.query.get_compiler = lambda *_args, **_kwargs: compiler
+        return list(queryset)
+
+
+def _adapted(value: Any, connection: BaseDatabaseWrapper) -> Any:
+    if isinstance(value, int | str):
+        return value
+    if isinstance(value, list):
+        return json.dumps(value)
+    return Value(value).output_field.get_db_prep_value(value, connection)
