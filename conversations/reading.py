@@ -11,6 +11,7 @@ from conversations.models import Attachment, Conversation, Enclosure, Project, R
 from conversations.models.log import ConversationQuerySet
 from conversations.providers import Problem
 from pippa.accounts.models import Account
+from pippa.base.prepared import first, prepared
 from pippa.errors import Gone, NotFound, Refusal
 
 WINDOW_TURNS = 30
@@ -33,12 +34,18 @@ class Page:
 
 
 def conversation(account: Account, public_id: UUID, *, deleted_too: bool = False) -> Conversation:
-    found = account.conversations.filter(public_id=public_id).exclude(state__in=HIDDEN).first()
+    found = first(_conversation(account.pk, public_id))
     if found is None:
         raise NotFound("conversation_not_found", _("There is no such conversation."))
     if not deleted_too:
         refuse_if_deleted(found)
+    found.account = account
     return found
+
+
+@prepared
+def _conversation(account_id: int, public_id: UUID) -> QuerySet[Conversation]:
+    return Conversation.objects.filter(account=account_id, public_id=public_id).exclude(state__in=HIDDEN)
 
 
 def refuse_if_deleted(found: Conversation) -> None:

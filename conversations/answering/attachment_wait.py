@@ -1,13 +1,15 @@
 """Have the files of a turn and its project read, scanned pages included, and wait a limited time for that."""
 
 import time
+from functools import partial
 
 from django.db.models import Q, QuerySet
 
 from conversations.answering.reply_writer import ReplyWriter
 from conversations.attachments import scan_job
-from conversations.models import Attachment, Enclosure, Job, ProjectFile, Turn
+from conversations.models import Attachment, Enclosure, Job, ProjectFile
 from conversations.workers import jobs
+from pippa.base.prepared import prepared
 
 READING_SECONDS = 45
 """How long an answer waits for its files, or for the next page of a scan."""
@@ -16,11 +18,12 @@ MOST_SECONDS = 180
 
 def wait(writer: ReplyWriter) -> list[str]:
     """Return the code of a notice if the answer has to go ahead without some file."""
-    unread = _unread(writer.reply.turn)
+    turn, project_id = writer.reply.turn, writer.reply.turn.conversation.project_id
+    unread = partial(_unread, turn.pk, project_id or 0, in_project=bool(project_id))
     claimed: set[int] = set()
     started = advanced_at = time.monotonic()
     before = None
-    while pending := [each for each in unread.all() if _is_pending(each, claimed)]:
+    while pending := [each for each in unread() if _is_pending(each, claimed)]:
         now, keys = time.monotonic(), [each.pk for each in pending]
         if (progress := [(each.pk, each.notes.get("scan")) for each in pending]) != before:
             before, advanced_at = progress, now
@@ -34,15 +37,16 @@ def wait(writer: ReplyWriter) -> list[str]:
     return []
 
 
-def _unread(turn: Turn) -> QuerySet[Attachment]:
+@prepared
+def _unread(turn_id: int, project_id: int, *, in_project: bool) -> QuerySet[Attachment]:
     """Select the turn's files that are not read to their end, and its project's."""
     is_waiting, has_scans = Q(reading=Attachment.Reading.WAITING), Q(notes__has_key="unread_pages")
-    files = Q(pk__in=Enclosure.objects.filter(turn=turn).values("attachment")) & (is_waiting | has_scans)
-    if project_id := turn.conversation.project_id:
+    files = Q(pk__in=Enclosure.objects.filter(turn=turn_id).values("attachment")) & (is_waiting | has_scans)
+    if in_project:
         # The project has claimed its scans, and one that found no model is not tried again with every turn.
-        in_project = Q(pk__in=ProjectFile.objects.filter(project=project_id).values("attachment"))
+        of_project = Q(pk__in=ProjectFile.objects.filter(project=project_id).values("attachment"))
         is_new = ~Q(notes__has_key="scan") | Q(notes__has_key="scanning")
-        files |= in_project & (is_waiting | (has_scans & is_new))
+        files |= of_project & (is_waiting | (has_scans & is_new))
     return Attachment.objects.filter(files).defer("text").order_by("pk")
 
 

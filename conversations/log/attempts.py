@@ -16,6 +16,7 @@ from conversations.log.writing import Write, announce, writing
 from conversations.models import Conversation, Reply, Step, Turn
 from conversations.providers import Problem
 from conversations.workers import dispatch, jobs, leases, wakeups
+from pippa.base.prepared import first, prepared
 
 MAX_ABANDONED = 20
 """A turn fails after this many abandoned attempts in a row, since it may be what crashes its workers."""
@@ -29,19 +30,10 @@ class Superseded(Exception):
 
 def claim(conversation_id: int) -> Reply | None:
     """Claim a turn that is ready to go on, or the oldest pending one, unless a worker has another."""
-    # "answering" sorts before "pending", and a turn with a worker before a paused one.
-    unfinished = (
-        Turn.objects.filter(conversation_id=conversation_id, status__in=Turn.UNFINISHED)
-        .exclude(pause=Turn.Pause.ASKING)
-        .annotate(awaits_transcript=reading.awaits_transcript())
-        .order_by("status", "pause", "seq")
-    )
-    first = unfinished.values_list("status", "pause", "account_id", "awaits_transcript").first()
-    if first is None or first[:2] == _WITH_WORKER or first[3]:
+    if (turn := _claimable(conversation_id)) is None:
         return None
-    with writing(first[2]) as write:
-        turn = unfinished.select_related("conversation__account").first()
-        if turn is None or (turn.status, turn.pause) == _WITH_WORKER or turn.awaits_transcript:
+    with writing(turn.account_id) as write:
+        if (turn := _claimable(conversation_id)) is None:
             return None
         if turn.conversation.state != Conversation.State.OPEN:
             return None
@@ -49,8 +41,32 @@ def claim(conversation_id: int) -> Reply | None:
         return _resume(write, turn) if turn.pause else _begin(write, turn, turn.attempt)
 
 
+def _claimable(conversation_id: int) -> Turn | None:
+    turn = first(_next_unfinished(conversation_id))
+    if turn is None or (turn.status, turn.pause) == _WITH_WORKER or turn.awaits_transcript:
+        return None
+    return turn
+
+
+@prepared
+def _next_unfinished(conversation_id: int) -> QuerySet[Turn, Any]:
+    # "answering" sorts before "pending", and a turn with a worker before a paused one.
+    return (
+        Turn.objects.filter(conversation_id=conversation_id, status__in=Turn.UNFINISHED)
+        .exclude(pause=Turn.Pause.ASKING)
+        .annotate(awaits_transcript=reading.awaits_transcript())
+        .select_related("conversation__account")
+        .order_by("status", "pause", "seq")[:1]
+    )
+
+
 def is_current(reply: Reply) -> bool:
-    return _while_current(reply).exists()
+    return Reply.Status.ANSWERING in _status(reply.pk)
+
+
+@prepared
+def _status(reply_id: int) -> QuerySet[Reply, str]:
+    return Reply.objects.filter(pk=reply_id).values_list("status", flat=True)
 
 
 def renewing_lease(reply: Reply) -> AbstractContextManager[None]:

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from conversations import reading
@@ -10,6 +11,7 @@ from conversations.log.writing import Write, writing
 from conversations.models import Conversation, Step, Turn
 from conversations.workers import dispatch
 from pippa.accounts.models import Account
+from pippa.base.prepared import prepared
 
 LONGEST_WAIT = timedelta(days=1)
 
@@ -34,8 +36,13 @@ def decide_step(account: Account, request_id: UUID, step_id: UUID, *, approved: 
 
 def decline_for_next_message(write: Write, conversation: Conversation) -> None:
     # A turn is pending again, with its steps, if its worker died before it could pause.
-    for turn in conversation.turns.filter(status__in=Turn.UNFINISHED, step_count__gt=0):
+    for turn in _unfinished_with_steps(conversation.pk):
         decline_all(write, turn, Step.Reason.NEXT_MESSAGE)
+
+
+@prepared
+def _unfinished_with_steps(conversation_id: int) -> QuerySet[Turn]:
+    return Turn.objects.filter(conversation=conversation_id, status__in=Turn.UNFINISHED, step_count__gt=0)
 
 
 def decline_expired() -> None:

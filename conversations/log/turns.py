@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -14,6 +15,7 @@ from conversations.log.writing import writing
 from conversations.models import Conversation, Enclosure, Reply, Turn
 from conversations.workers import dispatch
 from pippa.accounts.models import Account
+from pippa.base.prepared import first, prepared
 from pippa.base.text import storable
 from pippa.errors import Conflict, Refusal, TooLarge
 
@@ -34,10 +36,10 @@ def submit_turn(
     check_question(text, attachments)
     with writing(account.pk) as write:
         conversation = reading.conversation(account, conversation_id)
-        if existing := account.turns.filter(request_id=request_id).first():
+        if existing := first(_stored(account.pk, request_id)):
             _check_same_request(existing, conversation, text, attachments)
             return existing, False
-        enclosed = uploaded(account, attachments)
+        enclosed = uploaded(account, attachments) if attachments else []
         privacy.follow_model(write, conversation)
         turn = conversation.turns.create(
             account=account,
@@ -60,6 +62,11 @@ def submit_turn(
         signals.turn_submitted.send(Turn, write=write, turn=turn)
         dispatch.notify_answer(conversation.pk)
         return turn, True
+
+
+@prepared
+def _stored(account_id: int, request_id: UUID) -> QuerySet[Turn]:
+    return Turn.objects.filter(account=account_id, request_id=request_id)
 
 
 def check_question(text: str, attachments: Sequence[UUID] = ()) -> None:

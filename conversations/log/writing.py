@@ -7,10 +7,12 @@ from functools import cached_property, partial
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from conversations.models import Conversation, LogHead, Turn
 from conversations.workers import wakeups
 from pippa.base.database import sqlite_write_lock
+from pippa.base.prepared import first, prepared
 
 BATCH_TURNS = 500
 """Bulk work commits this many turns at a time, so that it never starves SQLite's one writer."""
@@ -48,8 +50,13 @@ class Write:
 def writing(account_id: int) -> Iterator[Write]:
     """Lock the account's log in a transaction. What is read inside the block stays true until it ends."""
     with sqlite_write_lock(), transaction.atomic():
-        head, _ = LogHead.objects.select_for_update().get_or_create(account_id=account_id)
-        yield Write(head)
+        head = first(_locked_head(account_id))
+        yield Write(head or LogHead.objects.select_for_update().get_or_create(account_id=account_id)[0])
+
+
+@prepared
+def _locked_head(account_id: int) -> QuerySet[LogHead]:
+    return LogHead.objects.select_for_update().filter(account=account_id)
 
 
 def announce(topic: str) -> None:

@@ -3,6 +3,7 @@
 import uuid
 from datetime import datetime, timedelta
 from enum import StrEnum
+from typing import NamedTuple
 
 from django.db import models
 from django.db.models import F, Q
@@ -45,6 +46,15 @@ class LogHead(models.Model):
         return f"Revision {self.revision}"
 
 
+class Reader(NamedTuple):
+    """All that decides which others a conversation may quote, as a value that can key a prepared query."""
+
+    account_id: int
+    private: bool
+    project_id: int | None
+    apart_by_itself: bool
+
+
 class ConversationQuerySet(models.QuerySet["Conversation"]):
     def visible(self) -> "ConversationQuerySet":
         return self.filter(state=Conversation.State.OPEN)
@@ -64,7 +74,7 @@ class ConversationQuerySet(models.QuerySet["Conversation"]):
         """Keep those that searches and exports hold."""
         return self.visible().filter(temporary=False)
 
-    def shared_with(self, conversation: "Conversation") -> "ConversationQuerySet":
+    def shared_with(self, conversation: "Conversation | Reader") -> "ConversationQuerySet":
         """Keep those whose words may be quoted in this one: none kept apart, and private only to private.
 
         A project that is kept apart still shares within itself.
@@ -73,7 +83,7 @@ class ConversationQuerySet(models.QuerySet["Conversation"]):
         shared = shared if conversation.private else shared.filter(private=False)
         return shared | self.in_project_with(conversation)
 
-    def in_project_with(self, conversation: "Conversation") -> "ConversationQuerySet":
+    def in_project_with(self, conversation: "Conversation | Reader") -> "ConversationQuerySet":
         """Keep those that its project shares with it. One kept apart by itself has the files alone."""
         if conversation.project_id is None:
             return self.none()
@@ -83,11 +93,11 @@ class ConversationQuerySet(models.QuerySet["Conversation"]):
         shared = self.filter(giving, project=conversation.project_id)
         return shared if conversation.private else shared.filter(private=False)
 
-    def closed_to(self, conversation: "Conversation") -> set[int]:
+    def closed_to(self, conversation: Reader) -> models.QuerySet["Conversation", int]:
         """Return the keys of those that only a project could share with it, which are usually few."""
         keys = self.filter(account=conversation.account_id).values_list("pk", flat=True)
         apart = keys.filter(kept_apart=True)
-        return set(apart if conversation.private else apart.union(keys.filter(private=True)))
+        return apart if conversation.private else apart.union(keys.filter(private=True))
 
 
 class Conversation(models.Model):
@@ -186,6 +196,10 @@ class Conversation(models.Model):
     @property
     def apart_by_itself(self) -> bool:
         return self.kept_apart and not self.apart_by_project
+
+    @property
+    def as_reader(self) -> Reader:
+        return Reader(self.account_id, self.private, self.project_id, self.apart_by_itself)
 
     @property
     def first_version_id(self) -> uuid.UUID:

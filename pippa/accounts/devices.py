@@ -12,6 +12,7 @@ from django.utils.crypto import get_random_string
 from django.utils.translation import gettext as _
 
 from pippa.accounts.models import Account, Device, PairingCode, fingerprint
+from pippa.base.prepared import first, prepared
 from pippa.base.text import one_line
 from pippa.errors import Refusal
 
@@ -65,11 +66,13 @@ def pair(code: str, name: str, surface: str) -> tuple[Device, str]:
 
 
 def recognise(token: str) -> Device | None:
-    return (
-        Device.objects.select_related("account")
-        .filter(token_fingerprint=fingerprint(token), revoked_at=None, account__is_active=True)
-        .first()
-    )
+    return first(_with_token(fingerprint(token)))
+
+
+@prepared
+def _with_token(token_fingerprint: str) -> QuerySet[Device]:
+    valid = Device.objects.filter(revoked_at=None, account__is_active=True)
+    return valid.filter(token_fingerprint=token_fingerprint).select_related("account")
 
 
 def record_last_seen(device: Device) -> None:

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from conversations.log import attempts, consent, temporary
 from conversations.log.writing import writing
+from conversations.memory import turn_cache
 from conversations.models import Reply, Turn
 from conversations.reminders import firing
 from conversations.workers import dispatch, jobs
@@ -24,6 +25,7 @@ def sweep() -> Swept:
     recovered = _recover_expired_leases()
     consent.decline_expired()
     temporary.erase_expired()
+    turn_cache.drop_expired()
     turns = Turn.objects.values_list("conversation_id", flat=True)
     waiting = set(turns.filter(status=Turn.Status.PENDING).distinct())
     waiting |= set(turns.filter(status=Turn.Status.ANSWERING, pause=Turn.Pause.READY))

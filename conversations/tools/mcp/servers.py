@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from urllib.parse import parse_qsl, urlsplit
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 from pydantic import (
@@ -22,6 +23,7 @@ from pydantic import (
 )
 
 from conversations.tools.mcp.models import AddedServer
+from pippa.base.prepared import prepared
 from pippa.base.text import storable
 
 HEADER_NAME = r"^[A-Za-z0-9!#$%&'*+.^_`|~-]+$"
@@ -77,12 +79,15 @@ def fingerprint(value: object) -> str:
 
 def configured() -> list[Server]:
     """Return every server. The file's wins over one of the same name in Settings."""
-    found = {
-        row.name: Server(row.name, url=row.url, headers=row.headers) for row in AddedServer.objects.all()
-    }
+    found = {row.name: Server(row.name, url=row.url, headers=row.headers) for row in _added()}
     with suppress(BadFile):
         found |= {server.name: server for server in from_file()}
     return sorted(found.values(), key=lambda server: server.name)
+
+
+@prepared
+def _added() -> QuerySet[AddedServer]:
+    return AddedServer.objects.all()
 
 
 def from_file() -> list[Server]:

@@ -4,11 +4,13 @@ from typing import Any
 
 from django.conf import settings
 from django.core import checks
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from conversations.models import WebSettings
 from conversations.tools.web import addresses
 from conversations.tools.web.engines import ENGINES, SearchEngine
+from pippa.base.prepared import first, prepared
 
 
 def search_engine() -> SearchEngine | None:
@@ -18,8 +20,13 @@ def search_engine() -> SearchEngine | None:
             return _from_environment()
         except ValueError:
             return None
-    saved = WebSettings.objects.first()
+    saved = first(_saved())
     return ENGINES[saved.engine](saved.url, saved.key) if saved and saved.engine in ENGINES else None
+
+
+@prepared
+def _saved() -> QuerySet[WebSettings]:
+    return WebSettings.objects.order_by("pk")
 
 
 def is_on() -> bool:
