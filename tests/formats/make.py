@@ -10,8 +10,9 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from tests.formats.belongings import add_belongings, belongings_of
 from tests.support.engine import OWNER, Engine
-from tests.support.installation import conversations_of, use_every_feature
+from tests.support.installation import use_every_feature
 from tests.support.model_server import ModelServer
 
 FIXTURES = Path(__file__).parent / "engines"
@@ -29,7 +30,10 @@ def make(target):
         engine.populate().shell(ONE_ACCOUNT)
         owner = engine.start().owner
         deleted = use_every_feature(engine, owner)
-        known = {"token": owner.token, "deleted": deleted, "conversations": conversations_of(owner)}
+        engine.stop()
+        engine.start(PIPPA_CONTEXT_TOKENS=32768, PIPPA_SPEECH_MODEL="openai:whisper")
+        add_belongings(engine, owner)
+        known = {"token": owner.token, "deleted": deleted, **belongings_of(owner)}
         engine.stop()
         # The write-ahead log and the free pages would be most of the fixture.
         engine.shell(
@@ -38,7 +42,9 @@ def make(target):
         target.mkdir(parents=True)
         shutil.make_archive(target / "data-folder", "zip", engine.data_dir)
         engine.pippa("backup", target / "backup.zip")
-        (target / "backup.zip").chmod(0o644)
+        engine.pippa("export", OWNER, target / "export.zip")
+        for archive in target.glob("*.zip"):
+            archive.chmod(0o644)
         (target / "known.json").write_text(json.dumps(known, ensure_ascii=False, indent=1) + "\n")
 
 

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.formats.belongings import belongings_of
 from tests.formats.make import FIXTURES
 from tests.support.engine import OWNER, Engine
 from tests.support.installation import conversations_of
@@ -35,7 +36,9 @@ def test_what_a_release_stored_opens_whole_and_goes_on(release, kept_as, tmp_pat
         engine.tokens[OWNER] = known["token"]
         owner = engine.start().owner
 
-        assert as_known(conversations_of(owner), known["conversations"]) == known["conversations"]
+        seen = belongings_of(owner)
+        for kind in seen.keys() & known.keys():
+            assert as_known(seen[kind], known[kind]) == known[kind]
         assert owner.http.post("/api/conversations", json={"id": known["deleted"]}).status_code == 410
         found = owner.call("GET", "/api/search?q=결제")["results"][0]
         assert owner.ask(found["conversation_id"], "Where is my passport?")["status"] == "answered"

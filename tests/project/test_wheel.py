@@ -1,5 +1,6 @@
 """Pippa as a stranger installs her: from a wheel, with no checkout in sight."""
 
+import io
 import re
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+from openpyxl import Workbook
 
 from tests.support.engine import Engine
 from tests.support.environment import ROOT
@@ -61,11 +63,14 @@ def client(installed):
         yield client
 
 
-def test_she_answers(installed, client):
+def test_she_answers_and_reads_a_spreadsheet(installed, client):
     owner = Person(
         installed.url, "owner", installed.pippa("token", "owner", "--device", "Script").stdout.strip()
     )
-    enclosed = [owner.upload("ferry.txt", b"It leaves at 07:40.")]
+    workbook, content = Workbook(), io.BytesIO()
+    workbook.worksheets[0].append(["The ferry leaves at", "07:40"])
+    workbook.save(content)
+    enclosed = [owner.upload("ferry.xlsx", content.getvalue())]
     assert owner.ask(owner.new_conversation(), "When?", attachments=enclosed)["status"] == "answered"
     assert "07:40" in installed.model.calls[-1].prompt
 
@@ -87,5 +92,6 @@ def test_every_static_file_is_served(client):
 def test_she_speaks_korean(client):
     korean = {"Accept-Language": "ko"}
     assert re.search("[가-힣]", client.get("/api/nothing", headers=korean).json()["error"]["message"])
+    assert re.search("[가-힣]", client.get("/settings/", headers=korean).text)
     catalogue = client.get("/translations.js", headers=korean).text
     assert re.search(r'"[^"]*Pippa[^"]*": "[^"]*\\u[a-d]', catalogue)
