@@ -42,7 +42,9 @@ def refusal(response):
     [
         ("PUT", f"/api/attachments/{UUID(int=0)}", "50 MB"),
         ("POST", "/api/conversations", "1 MB"),
-        ("POST", "/accounts/login/", "1 MB"),
+        ("POST", "/accounts/login/", "8 KB"),
+        ("POST", "/admin/accounts/account/add/", "64 KB"),
+        ("POST", "/api/dictation", "50 MB"),
         ("POST", "/settings/import/", "4 GB"),
     ],
 )
