@@ -2,7 +2,7 @@
 
 A forked process is a real child of the test's, with its own memory, signals and exit status. It is started in
 the usual way where forking would show: on other systems than Linux, with other settings for the interpreter,
-in the benchmarks, and with TEST_FORKING=off.
+in the benchmarks, and with TEST_FORKING=off, for a whole run or among one engine's settings.
 """
 
 import ctypes
@@ -39,7 +39,8 @@ class ForkServer:
 
     def can_fork(self, command, env):
         return (
-            command[0] in (PIPPA, sys.executable)
+            env.get("TEST_FORKING") != "off"
+            and command[0] in (PIPPA, sys.executable)
             and (command[0] == PIPPA or command[1] == "-c" or command[1].endswith(".py"))
             and _interpreter_settings(env) == _interpreter_settings(self._env)
         )

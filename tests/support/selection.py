@@ -10,6 +10,11 @@ SERVERS = {"browser", "postgresql", "redis"}
 DATABASES = {"db", "transactional_db"}
 
 
+def seeds(count):
+    """Seeds for a long random test. The pass on PostgreSQL repeats only the first."""
+    return [0, *(pytest.param(seed, marks=pytest.mark.any_database) for seed in range(1, count))]
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(config, items):
     """Mark the tests before `-m` selects among them, and order them after pytest-django has."""

@@ -14,6 +14,7 @@ from pathlib import Path
 import django
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
 
 from tests.support.environment import ROOT
 
@@ -36,16 +37,18 @@ def _migrate_or_copy(executor, targets, plan=None, *arguments, **options):
         return _migrate(executor, targets, plan, *arguments, **options)
     migrations = sorted((migration for migration, _ in plan), key=str)
     result = MIGRATED / f"{_fingerprint(migrations)}.sqlite3"
-    if result.exists():
-        with closing(sqlite3.connect(result)) as source:
-            source.backup(database.connection)
-        return executor.loader.project_state([(each.app_label, each.name) for each in migrations])
-    state = _migrate(executor, targets, plan, *arguments, **options)
     MIGRATED.mkdir(parents=True, exist_ok=True)
-    draft = result.with_suffix(f".{os.getpid()}")
-    database.connection.execute("VACUUM INTO ?", [str(draft)])
-    draft.replace(result)
-    return state
+    # Parallel workers all come here at the same moment.
+    with FileLock(result.with_suffix(".lock")):
+        if not result.exists():
+            state = _migrate(executor, targets, plan, *arguments, **options)
+            draft = result.with_suffix(f".{os.getpid()}")
+            database.connection.execute("VACUUM INTO ?", [str(draft)])
+            draft.replace(result)
+            return state
+    with closing(sqlite3.connect(result)) as source:
+        source.backup(database.connection)
+    return executor.loader.project_state([(each.app_label, each.name) for each in migrations])
 
 
 def _fingerprint(migrations):
