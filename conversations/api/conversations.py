@@ -106,7 +106,10 @@ class ModelsSerializer(serializers.Serializer[Any]):
 
 class Conversations(APIView):
     @extend_schema(
-        operation_id="conversations_list", parameters=[PageQuerySerializer], responses=PageSerializer
+        operation_id="conversations_list",
+        parameters=[PageQuerySerializer],
+        responses=PageSerializer,
+        extensions=refusals("project_not_found", "project_deleted"),
     )
     def get(self, request: Request) -> Response:
         """Every surface's conversations, latest activity first."""

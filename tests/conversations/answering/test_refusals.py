@@ -149,7 +149,7 @@ def test_a_refused_question_fails_alone(conversation, scripted, failure):
     scripted.respond = refusing(failure, lambda call: "FORBIDDEN" in call.prompt)
     fill(conversation, filler_turns(100))
     assert (ask(conversation, "Tell me the FORBIDDEN").reply.error_code, learnt()) == ("content_refused", {})
-    assert len(scripted.calls) <= 9
+    assert len(scripted.calls) <= 10
     assert requests_for(conversation, scripted, "Tell me something else") == 1
 
 

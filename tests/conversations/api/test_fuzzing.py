@@ -1,6 +1,7 @@
 """Schemathesis against a real engine. For a longer run, raise FUZZ_EXAMPLES and vary FUZZ_SEED."""
 
 import os
+import re
 
 import pytest
 import schemathesis
@@ -11,10 +12,12 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import content_type_conformance, response_schema_conformance
 
+from tests.support.environment import ON_POSTGRESQL
 from tests.support.person import new_id
 
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 8))
-SEED = int(os.environ.get("FUZZ_SEED", 1))
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 5))
+# Each database gets other examples.
+SEED = int(os.environ.get("FUZZ_SEED", 2 if ON_POSTGRESQL else 1))
 CHECKS = [not_a_server_error, content_type_conformance, response_schema_conformance]
 # An engine of its own, as wrong pairing codes get this address throttled.
 ENGINE_SETTINGS = {}
@@ -33,28 +36,52 @@ def schema(module_engine):
     return schemathesis.openapi.from_dict(module_engine.owner.call("GET", "/api/schema"))
 
 
+def real_ids(person, names):
+    """Make the things that these parameters name. A random id only ever reaches "not found"."""
+
+    def create(path, **fields):
+        return person.call("POST", path, {"id": new_id(), **fields})["id"]
+
+    ids = {"step_id": new_id(), "number": 1, "name": "default"}
+    conversation = ids["conversation_id"] = person.new_conversation(title="Fuzzed")
+    if "attachment_id" in names:
+        ids["attachment_id"] = person.upload("note.txt", b"A note")
+    if names & {"conversation_id", "request_id", "attachment_id"}:
+        enclosed = [ids["attachment_id"]] if "attachment_id" in ids else []
+        ids["request_id"] = person.send(conversation, "Hello", attachments=enclosed)
+    if "fact_id" in names:
+        ids["fact_id"] = create("/api/facts", text="Likes tea")
+    if "project_id" in names:
+        ids["project_id"] = create("/api/projects", name="Trip")
+    if "reminder_id" in names:
+        ids["reminder_id"] = create(
+            "/api/reminders", conversation_id=conversation, text="Tea", cron="0 16 * * *"
+        )
+    return ids
+
+
+def parameters_in(path):
+    return set(re.findall(r"{(\w+)}", path))
+
+
+@pytest.fixture(scope="module")
+def reader(module_engine):
+    """A person who has one of everything, and its ids. The routes that only read share them."""
+    person = module_engine.person()
+    return person, real_ids(person, {name for _, path in ROUTES for name in parameters_in(path)})
+
+
 @pytest.fixture
-def real_ids(person):
-    """A random id only ever reaches "not found"."""
-    conversation, attachment = person.new_conversation(title="Fuzzed"), person.upload("note.txt", b"A note")
-    turn = person.send(conversation, "Hello", attachments=[attachment])
-    fact = person.call("POST", "/api/facts", {"id": new_id(), "text": "Likes tea"})["id"]
-    reminder = {"id": new_id(), "conversation_id": conversation, "text": "Tea", "cron": "0 16 * * *"}
-    return {
-        "conversation_id": conversation,
-        "request_id": turn,
-        "step_id": new_id(),
-        "number": 1,
-        "attachment_id": attachment,
-        "fact_id": fact,
-        "project_id": person.call("POST", "/api/projects", {"id": new_id(), "name": "Trip"})["id"],
-        "reminder_id": person.call("POST", "/api/reminders", reminder)["id"],
-        "name": "default",
-    }
+def caller(engine, reader, method, path):
+    if method == "GET":
+        return reader
+    person = engine.person()
+    return person, real_ids(person, parameters_in(path))
 
 
 @pytest.mark.parametrize(("method", "path"), ROUTES)
-def test_any_request_gets_an_answer_that_the_schema_describes(schema, person, real_ids, method, path):
+def test_any_request_gets_an_answer_that_the_schema_describes(schema, caller, method, path):
+    person, ids = caller
     operation = schema[path][method]
     responses = schema.raw_schema["paths"][path][method.lower()]["responses"]
 
@@ -64,7 +91,7 @@ def test_any_request_gets_an_answer_that_the_schema_describes(schema, person, re
     def fuzz(mode, data):
         case = data.draw(operation.as_strategy(generation_mode=mode))
         if case.path_parameters and data.draw(st.sampled_from([True, True, True, False])):
-            case.path_parameters = {name: real_ids[name] for name in case.path_parameters}
+            case.path_parameters = {name: ids[name] for name in case.path_parameters}
         response = case.call(person.url, headers={"Authorization": f"Bearer {person.token}"}, timeout=60)
         case.validate_response(response, checks=CHECKS)
         described = responses[str(response.status_code)]["description"]

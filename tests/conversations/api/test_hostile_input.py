@@ -18,7 +18,8 @@ from tests.support.person import new_id
 pytestmark = pytest.mark.any_database
 
 # An engine of its own, so that its memory and its files are these tests' doing.
-ENGINE_SETTINGS = {}
+# A forked one would hold more libraries, and collect its garbage less often.
+ENGINE_SETTINGS = {"TEST_FORKING": "off"}
 MEMORY_CAP = 400 * MEGABYTE
 JSON = {"Content-Type": "application/json"}
 

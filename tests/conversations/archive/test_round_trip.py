@@ -16,6 +16,7 @@ from pippa.errors import Refusal
 from tests.support.exports import jsonl, log_records
 from tests.support.in_process import ask, client_for, do_background_work, fill, submit
 from tests.support.log_contents import all_columns, all_exchanges, attached_files, exported, turns, visible
+from tests.support.selection import seeds
 
 KEPT = Path(__file__).with_name("samples")
 WORDS = ["tea", "서울에서", "😀", "\n", "\r\n", "  ", '"', "\\", "\u2028", "{", "<b>", "é", "e\u0301", "\x1b"]
@@ -105,7 +106,7 @@ class Life:
         log.delete_conversation(self.account, self.conversation().public_id)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(3))
 @pytest.mark.slow
 def test_any_log_comes_back_whole_from_its_export(
     run_import, account, other_account, scripted, short_batches, seed

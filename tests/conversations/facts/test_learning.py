@@ -32,6 +32,7 @@ def test_a_fact_has_its_quote_and_the_date_of_its_turn_never_the_models(memory):
     assert memory.account.turns.get().revision > turn.revision
 
 
+@pytest.mark.any_database
 def test_only_typed_words_are_read_and_a_quote_from_anywhere_else_is_dropped(memory):
     quotes = ["I am a pirate", "I have diabetes", "I own a yacht", "I have gout", "My sister is vegan"]
     memory.model.respond_facts = lambda call: json.dumps({"facts": [{"text": q, "quote": q} for q in quotes]})
@@ -43,6 +44,7 @@ def test_only_typed_words_are_read_and_a_quote_from_anywhere_else_is_dropped(mem
     assert not any(quote in memory.model.fact_calls[0].prompt for quote in quotes[:-1])
 
 
+@pytest.mark.any_database
 def test_messages_with_no_fact_leave_none_and_thanks_costs_no_request(memory):
     for message in ("thanks", "ok", "고마워!"):
         memory.tell(message)
@@ -53,6 +55,7 @@ def test_messages_with_no_fact_leave_none_and_thanks_costs_no_request(memory):
     assert not Job.objects.filter(kind="facts")
 
 
+@pytest.mark.any_database
 def test_a_fact_that_the_answers_repeat_stays_one_fact_with_one_source(memory, conversation):
     memory.tell("I moved to Busan", "Lives in Busan")
     memory.model.respond = lambda call: "As you said: I moved to Busan."
@@ -79,6 +82,7 @@ def test_going_back_to_an_outdated_fact_makes_it_current(memory):
     assert [fact["text"] for fact in memory.facts(status="current")] == ["Lives in Leeds"]
 
 
+@pytest.mark.any_database
 def test_past_fifty_facts_the_model_is_shown_those_nearest_in_subject(memory):
     memory.tell("I live in Leeds", "Lives in Leeds")
     for number in range(60):
@@ -93,6 +97,7 @@ def test_past_fifty_facts_the_model_is_shown_those_nearest_in_subject(memory):
 
 
 @pytest.mark.parametrize("reply", ["Sure! The user seems nice.", Failure(400, "No."), Failure(503)])
+@pytest.mark.any_database
 def test_a_failing_model_costs_no_answer_and_the_message_is_read_later(memory, monkeypatch, reply):
     monkeypatch.setattr(recovery.Recovery, "revise", lambda *arguments: False)
     memory.model.respond_facts = lambda call: reply

@@ -20,6 +20,7 @@ def keep_codes(call):
     return " ".join(re.findall(r"CODE-\d+", call.question)) + " They talked of many things." * 3
 
 
+@pytest.mark.any_database
 def test_a_conversation_that_fits_goes_word_for_word_and_is_not_summarised(conversation, scripted):
     fill(conversation, filler_turns(10))
     assert parts(ask(conversation, "Hello")) == [("verbatim", 1, 10)]
@@ -27,6 +28,7 @@ def test_a_conversation_that_fits_goes_word_for_word_and_is_not_summarised(conve
     assert scripted.summary_calls == []
 
 
+@pytest.mark.any_database
 def test_what_was_said_at_the_top_is_still_known_at_the_bottom(conversation, scripted):
     scripted.respond_summary = keep_codes
     ask(conversation, "My locker is CODE-4471.")
@@ -40,6 +42,7 @@ def test_what_was_said_at_the_top_is_still_known_at_the_bottom(conversation, scr
     assert Summary.objects.filter(level__gt=0).exists()
 
 
+@pytest.mark.any_database
 def test_the_tails_start_moves_only_at_a_compaction(conversation, scripted):
     fill(conversation, filler_turns(60))
     ask(conversation, "Hello")
@@ -83,6 +86,7 @@ def test_compaction_asked_for_twice_calls_the_model_once(conversation, scripted)
         (Failure(401), "model_key_refused"),
     ],
 )
+@pytest.mark.any_database
 def test_a_bad_summary_does_not_count_and_the_admin_shows_why(
     conversation, scripted, admin_client, response, reason
 ):
@@ -95,6 +99,7 @@ def test_a_bad_summary_does_not_count_and_the_admin_shows_why(
     assert kinds(ask(conversation, "Again")) == {"digest", "verbatim"}
 
 
+@pytest.mark.any_database
 def test_a_summariser_that_always_fails_is_tried_a_few_times_and_then_rests(conversation, scripted):
     scripted.respond_summary = lambda call: Failure(401)
     fill(conversation, filler_turns(60))
@@ -152,6 +157,7 @@ def test_erasing_a_turn_drops_only_the_summaries_above_it(conversation, scripted
     assert summaries.current(conversation).first().first_seq == 1
 
 
+@pytest.mark.any_database
 def test_a_turn_longer_than_the_window_is_summarised_in_pieces(conversation, scripted):
     scripted.respond_summary = keep_codes
     filler = "Nothing much happens here. " * 600

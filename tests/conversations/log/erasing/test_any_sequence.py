@@ -31,6 +31,7 @@ from tests.support.log_contents import exported, visible
 from tests.support.memory import filler_turns, preview, search_results
 from tests.support.model_script import Use
 from tests.support.push_service import Mailbox
+from tests.support.selection import seeds
 from tests.support.stored_text import every_row, text_of
 
 pytestmark = pytest.mark.slow
@@ -269,7 +270,7 @@ def words_in(place, person):
 
 @pytest.mark.usefixtures("toolbox")
 @pytest.mark.django_db(transaction=True)
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_an_erased_word_is_nowhere_after_any_sequence_of_actions(
     account, scripted, run_import, settings, seed
 ):
