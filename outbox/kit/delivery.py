@@ -26,9 +26,7 @@ def deliver(item: Item, store: Store, engine: Engine, created: set[str], *, ask_
     try:
         if ask_first and _has_arrived(item, engine):
             return
-        if item.conversation_id not in created:
-            engine.create(item.conversation_id, item.starts)
-            created.add(item.conversation_id)
+        create_once(item, engine, created)
         try:
             _send(item, store, engine)
         except Failure as failure:
@@ -41,10 +39,16 @@ def deliver(item: Item, store: Store, engine: Engine, created: set[str], *, ask_
             raise
 
 
+def create_once(item: Item, engine: Engine, created: set[str]) -> None:
+    if item.conversation_id not in created:
+        engine.create(item.conversation_id, item.starts)
+        created.add(item.conversation_id)
+
+
 def _has_arrived(item: Item, engine: Engine) -> bool:
     try:
         # If another message has this id, the submit will get the engine's refusal.
-        return _acknowledges(engine.turn(item.request_id), item)
+        return acknowledges(engine.turn(item.request_id), item)
     except Failure as failure:
         if (failure.status, failure.code) == (404, "turn_not_found"):
             return False
@@ -54,11 +58,11 @@ def _has_arrived(item: Item, engine: Engine) -> bool:
 def _send(item: Item, store: Store, engine: Engine) -> None:
     for attachment in item.attachments:
         engine.upload(attachment, store.read(item, attachment))
-    if not _acknowledges(engine.submit(item), item):
+    if not acknowledges(engine.submit(item), item):
         raise Failure.impostor()
 
 
-def _acknowledges(turn: Json, item: Item) -> bool:
+def acknowledges(turn: Json, item: Item) -> bool:
     try:
         enclosed = [(each["id"], each["sha256"]) for each in turn["attachments"]]
         stored = turn["request_id"], turn["conversation_id"], turn["text"], enclosed

@@ -42,8 +42,9 @@ class Document:
     def swapping(self, old: Item, new: Item) -> Self:
         return replace(self, items=tuple(new if item is old else item for item in self.items))
 
-    def without(self, old: Item) -> Self:
-        return replace(self, items=tuple(item for item in self.items if item is not old))
+    def without(self, *old: Item) -> Self:
+        gone = set(map(id, old))
+        return replace(self, items=tuple(item for item in self.items if id(item) not in gone))
 
 
 def encode(document: Document) -> bytes:

@@ -10,7 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
-from outbox.kit.delivery import deliver, is_due, setback
+from outbox.kit.batches import BACKLOG_ITEMS, deliver_batch, next_batch
+from outbox.kit.delivery import REFUSALS, deliver, is_due, setback
 from outbox.kit.engine import PATIENCE_SECONDS, Engine, Failure, Json
 from outbox.kit.errors import NotHeld, NotSealed, Sealed
 from outbox.kit.item import Item, State
@@ -61,6 +62,7 @@ class _Pass:
         self.restored = False
         self.reported: Json | None = None
         self.created: set[str] = set()
+        self.batching = False
 
     def run(self, patience: float) -> Drained:
         with suppress(Sealed):
@@ -112,10 +114,14 @@ class _Pass:
 
     def deliver_all(self) -> None:
         failed_ids: set[str] = set()
+        self.batching = len(self.store.items()) >= BACKLOG_ITEMS
         while item := self.next_item(failed_ids):
             # A person may discard it just before it is taken.
             with suppress(NotHeld):
-                if not self.attempt(item):
+                batch = next_batch(self.store.items()) if self.batching else []
+                if item in batch and len(batch) > 1:
+                    self.attempt_batch(batch)
+                elif not self.attempt(item):
                     failed_ids.add(item.request_id)
 
     def next_item(self, failed_ids: set[str]) -> Item | None:
@@ -143,9 +149,29 @@ class _Pass:
             if _ends_the_pass(failure):
                 raise
             return False
-        self.store.update(item.request_id, state=State.SYNCED)
-        self.delivered.append(self.store.retire(item.request_id))
+        self.retire([item.request_id])
         return True
+
+    def attempt_batch(self, batch: list[Item]) -> None:
+        """Deliver the items together. After a failure each is asked about, and sent by itself."""
+        ids = [item.request_id for item in batch]
+        self.store.update_all(ids, state=State.SYNCING, may_have_gone=True)
+        try:
+            deliver_batch(batch, self.engine, self.created)
+        except Failure as failure:
+            # Anything but the refusal of one message may mean that this engine or proxy takes no batches.
+            self.batching = failure.code in REFUSALS
+            if _ends_the_pass(failure):
+                changes = setback(batch[0], failure, self.store.clock(), reports_get_through=False)
+                self.store.update_all(ids, **changes)
+                raise
+            self.store.update_all(ids, state=State.QUEUED)
+        else:
+            self.retire(ids)
+
+    def retire(self, request_ids: list[str]) -> None:
+        self.store.update_all(request_ids, state=State.SYNCED)
+        self.delivered += self.store.retire_all(request_ids)
 
     def outcome(self, status: Status) -> Outcome:
         if status.seal:

@@ -1,7 +1,7 @@
 """A device's client for the engine's REST API. Anything but a 2xx with a JSON object is a `Failure`."""
 
 import ssl
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -103,14 +103,15 @@ class Engine:
         _expect_fields(stored, id=attachment.id, sha256=attachment.sha256)
 
     def submit(self, item: Item) -> Json:
-        question = {
-            "request_id": item.request_id,
-            "text": item.text,
-            "attachments": [attachment.id for attachment in item.attachments],
-            "written_at": item.written_at,
-            "search_web": item.search_web,
-        }
-        return self.call("POST", f"conversations/{item.conversation_id}/turns", json=question)
+        return self.call("POST", f"conversations/{item.conversation_id}/turns", json=_question(item))
+
+    def submit_batch(self, items: Sequence[Item]) -> list[Json]:
+        """Submit messages without files, all or none. An engine of version 0.1 answers 404."""
+        questions = [_question(item) | {"conversation_id": item.conversation_id} for item in items]
+        receipts = self.call("POST", "turns", json={"turns": questions}).get("results")
+        if not isinstance(receipts, list) or not all(isinstance(each, dict) for each in receipts):
+            raise Failure.impostor()
+        return [{"attachments": [], **receipt} for receipt in receipts]
 
     def call(self, method: str, path: str, **options: Any) -> Json:
         with self.stream(method, path, **options) as response:
@@ -140,6 +141,16 @@ def identity_in(device: Json) -> Identity:
     if not all(isinstance(each, str) for each in ids):
         raise Failure.impostor()
     return Identity(*(storable(str(each)) for each in ids))
+
+
+def _question(item: Item) -> Json:
+    return {
+        "request_id": item.request_id,
+        "text": item.text,
+        "attachments": [attachment.id for attachment in item.attachments],
+        "written_at": item.written_at,
+        "search_web": item.search_web,
+    }
 
 
 def _checked_url(url: str) -> str:

@@ -126,7 +126,7 @@ class Store:
 
     def discard(self, request_id: Id) -> Item:
         with self.folder.opened() as document:
-            return self._retire(document, self._not_in_flight(document, request_id))
+            return self._retire(document, [self._not_in_flight(document, request_id)])[0]
 
     def reset(self, seal_id: str) -> Path:
         """Start a new outbox, if this one has that seal. Return where the damaged one now is."""
@@ -175,31 +175,43 @@ class Store:
 
     def recover(self) -> None:
         """Clean up after a drain that died. What it left `syncing` is already marked `may_have_gone`."""
-        for item in self.status().items:
-            if item.state is State.SYNCING:
-                self.update(item.request_id, state=State.QUEUED)
-            elif item.state is State.SYNCED:
-                self.retire(item.request_id)
+        items = self.status().items
+        if syncing := [item.request_id for item in items if item.state is State.SYNCING]:
+            self.update_all(syncing, state=State.QUEUED)
+        if synced := [item.request_id for item in items if item.state is State.SYNCED]:
+            self.retire_all(synced)
 
     def update(self, request_id: str, **changes: Any) -> Item:
+        return self.update_all([request_id], **changes)[0]
+
+    def update_all(self, request_ids: Sequence[str], **changes: Any) -> list[Item]:
+        """Change the items in one write, or none of them if one is not held."""
         with self.folder.opened() as document:
-            return self._swap(document, self._held(document, request_id), **changes)
+            held = [self._held(document, request_id) for request_id in request_ids]
+            changed = [replace(item, **changes) for item in held]
+            for old, new in zip(held, changed, strict=True):
+                document = document.swapping(old, new)
+            self.folder.save(document)
+            return changed
 
     def retire(self, request_id: str) -> Item:
+        return self.retire_all([request_id])[0]
+
+    def retire_all(self, request_ids: Sequence[str]) -> list[Item]:
         with self.folder.opened() as document:
-            return self._retire(document, self._held(document, request_id))
+            return self._retire(document, [self._held(document, request_id) for request_id in request_ids])
 
     def read(self, item: Item, attachment: Attachment) -> bytes:
         with self.folder.opened() as document:
             self._held(document, item.request_id)
             return self.folder.files.read(attachment)
 
-    def _retire(self, document: Document, item: Item) -> Item:
-        self.folder.save(document.without(item))
+    def _retire(self, document: Document, items: list[Item]) -> list[Item]:
+        self.folder.save(document.without(*items))
         # What cannot be deleted now is an orphan, for a later sweep.
         with suppress(OSError):
-            self.folder.files.remove(attachment.file for attachment in item.attachments)
-        return item
+            self.folder.files.remove(attachment.file for item in items for attachment in item.attachments)
+        return items
 
     def _reissue(self, document: Document, item: Item, new_id: Id | None, **changes: Any) -> Item:
         request_id = checked_id(new_id or uuid.uuid4())

@@ -23,8 +23,9 @@ CONVERSATION = str(uuid.UUID(int=100))
 MESSAGES = {
     str(uuid.UUID(int=1)): ("a photo", [("photo.jpg", b"pixels"), ("notes.txt", b"words")]),
     str(uuid.UUID(int=2)): ("only text", []),
+    str(uuid.UUID(int=3)): ("more text", []),
 }
-PHOTO, TEXT = MESSAGES
+PHOTO, TEXT, MORE_TEXT = MESSAGES
 
 
 @dataclass
@@ -74,7 +75,7 @@ class World:
     def report(self, health):
         return None
 
-    def create(self, conversation_id):
+    def create(self, conversation_id, starts):
         pass
 
     def upload(self, attachment, content):
@@ -88,6 +89,11 @@ class World:
         self.arrived += (item.request_id,)
         self.disk.after_change()
         return self.turn(item.request_id)
+
+    def submit_batch(self, items):
+        self.arrived += tuple(item.request_id for item in items)
+        self.disk.after_change()
+        return [self.turn(item.request_id) for item in items]
 
     def turn(self, request_id):
         if request_id not in self.arrived:

@@ -15,6 +15,7 @@ REQUESTS = {
     "create": r"POST /api/conversations",
     "upload": r"PUT /api/attachments/(?P<id>.+)",
     "submit": r"POST /api/conversations/.+/turns",
+    "batch": r"POST /api/turns",
 }
 PAGE = "<!doctype html><title>Welcome</title><p>Accept the terms to go on."
 

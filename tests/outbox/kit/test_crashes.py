@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import pytest
 
-from outbox.kit import Store
+from outbox.kit import Store, draining
 from outbox.kit.disk import Disk
 from outbox.kit.errors import NotHeld, Unavailable
 from outbox.kit.files import Files
 from outbox.kit.folder import Folder
 from outbox.kit.seal import Seals
-from tests.outbox.kit.crash_explorer import PHOTO, TEXT, World, damage, explore
+from tests.outbox.kit.crash_explorer import MORE_TEXT, PHOTO, TEXT, World, damage, explore
 from tests.outbox.kit.simulated_disk import SimulatedDisk
 
 pytestmark = [pytest.mark.any_database, pytest.mark.slow]
@@ -73,6 +73,11 @@ def seal_and_reset():
 )
 def test_no_interruption_loses_a_message_doubles_one_or_seals_the_store(case):
     assert explore(*case()) > 10
+
+
+def test_nor_does_any_interruption_of_a_batch(monkeypatch):
+    monkeypatch.setattr(draining, "BACKLOG_ITEMS", 2)
+    assert explore(holding(TEXT, MORE_TEXT), World.drain) > 10
 
 
 def mutate(monkeypatch, owner, method, pattern, replacement, occurrence=0):

@@ -1,0 +1,23 @@
+"""Stop libraries from importing large packages that they use only if installed, and Pippa never needs."""
+
+import importlib
+import sys
+from typing import Any
+
+
+def skip_httpx_command() -> None:
+    """Leave out httpx's own command line, which imports rich and click."""
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault("httpx._main", None)
+
+
+def import_without(module: str, *unwanted: str) -> None:
+    """Import `module` as if the `unwanted` ones were not installed. Other modules can still import them."""
+    modules: dict[str, Any] = sys.modules
+    hidden = [name for name in unwanted if name not in modules]
+    modules.update(dict.fromkeys(hidden))  # Python refuses to import a name whose entry is None.
+    try:
+        importlib.import_module(module)
+    finally:
+        for name in hidden:
+            del modules[name]
