@@ -4,6 +4,7 @@ from django.urls import path
 
 from conversations.api import (
     attachments,
+    batches,
     consent_requests,
     context,
     conversations,
@@ -31,6 +32,7 @@ urlpatterns = [
     path("conversations/<id:conversation_id>/show", conversations.ShowVersion.as_view()),
     path("conversations/<id:conversation_id>/turns", turns.Turns.as_view()),
     path("conversations/<id:conversation_id>/context", context.Preview.as_view()),
+    path("turns", batches.Batch.as_view()),
     path("turns/<id:request_id>", turns.OneTurn.as_view()),
     path("turns/<id:request_id>/cancel", turns.Cancel.as_view()),
     path("turns/<id:request_id>/retry", turns.Retry.as_view()),

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from outbox import terminal
+from pippa.base.optional_imports import skip_httpx_command
 from pippa.cli import archive, engine, operations
 
 app = typer.Typer(
@@ -42,4 +43,5 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Whatever the locale, a pipe gets every character, and a terminal those that it can draw.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
+    skip_httpx_command()
     app(prog_name="pippa")

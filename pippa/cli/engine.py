@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+from pippa.base.optional_imports import import_without
+
 if TYPE_CHECKING:
     from pippa.accounts.models import Account
 
@@ -34,6 +36,8 @@ def load_django() -> None:
     # What is imported stays for good. Searching it for garbage would take a third of the start-up time.
     gc.disable()
     try:
+        # Its test client and PostgreSQL's own fields would cost 20 MB.
+        import_without("rest_framework.compat", "requests", "django.contrib.postgres")
         django.setup()
     except ImproperlyConfigured as error:
         fail(str(error))
