@@ -4,16 +4,19 @@ Text and files are removed. Ids are kept, so that no late retry, job or import r
 """
 
 from collections.abc import Sequence
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db.models import QuerySet
 
 from conversations import reading
-from conversations.log import attachments, pages, signals, versions
-from conversations.log.writing import BATCH_TURNS, Write, announce, writing
-from conversations.models import Attachment, Conversation, Enclosure, Reply, Step, Turn
+from conversations.log import attachments, pages, signals, sizes, versions
+from conversations.log.writing import BATCH_TURNS, Write, announce, has_room, writing
+from conversations.models import Attachment, Conversation, Document, Enclosure, Job, Reply, Step, Turn
 from conversations.workers import dispatch, jobs, wakeups
 from pippa.accounts.models import Account
+
+FILE_BYTES_A_CHARACTER = 50
+"""Deleting this much of a file's text takes about as long as indexing one character."""
 
 
 def erase_turn(account: Account, request_id: UUID) -> None:
@@ -123,10 +126,9 @@ def purge(conversation_id: int) -> bool:
 
 def _erase_batch(write: Write, conversation: Conversation) -> bool:
     remaining = conversation.turns.exclude(status=Turn.Status.ERASED).defer("text")
-    batch = list(remaining.order_by("-seq")[:BATCH_TURNS])[::-1]
-    if batch:
-        erase(write, batch)
-    return len(batch) == BATCH_TURNS
+    if batch := sizes.first_batch(remaining.order_by("-seq"), BATCH_TURNS):
+        erase(write, batch[::-1])
+    return remaining.exists()
 
 
 def erase(write: Write, turns: Sequence[Turn]) -> None:
@@ -148,4 +150,31 @@ def _remove_enclosures(enclosures: Sequence[Enclosure]) -> None:
     """Delete the enclosures, and the files that no other turn uses."""
     Enclosure.objects.filter(pk__in=[each.pk for each in enclosures]).delete()
     files = Attachment.objects.filter(pk__in=[each.attachment_id for each in enclosures])
-    attachments.retire(files.filter(attachments.UNCLAIMED))
+    unused = files.filter(attachments.UNCLAIMED)
+    if later := [
+        key
+        for key, size in unused.values_list("pk", sizes.Bytes("text"))
+        if not has_room(size // FILE_BYTES_A_CHARACTER)
+    ]:
+        _queue_deletion(later)
+    attachments.retire(unused.exclude(pk__in=later))
+
+
+def _queue_deletion(attachment_ids: Sequence[int]) -> None:
+    """Put files out of every client's and model's reach, and leave deleting their text to a job."""
+    Document.objects.filter(pk__in=attachment_ids).delete()
+    Job.objects.filter(kind__in=["read", "scan", "transcribe"], subject__in=attachment_ids).delete()
+    for key in attachment_ids:
+        # SQLite rewrites a whole row if its size changes, so nothing else in it is cleared.
+        Attachment.objects.filter(pk=key).update(public_id=uuid4())
+        jobs.request("purge_file", key)
+
+
+def purge_file(attachment_id: int) -> bool:
+    """Run the job: delete a file that an erasure had no room for."""
+    file = Attachment.objects.filter(pk=attachment_id)
+    if account_id := file.values_list("account_id", flat=True).first():
+        with writing(account_id):
+            attachments.retire(file.filter(attachments.UNCLAIMED))
+            jobs.request("scrub", jobs.WHOLE_ENGINE)
+    return False

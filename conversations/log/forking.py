@@ -9,7 +9,7 @@ from django.db.models import F, Model, OuterRef, Subquery
 from django.utils.translation import gettext as _
 
 from conversations import reading
-from conversations.log import conversations, erasing, privacy, signals, versions
+from conversations.log import conversations, erasing, privacy, signals, sizes, versions
 from conversations.log.conversations import create_conversation
 from conversations.log.writing import BATCH_TURNS, Write, writing
 from conversations.models import Conversation, Enclosure, Reply, Step, Turn
@@ -93,12 +93,8 @@ def fill(fork_id: int) -> bool:
             erasing.discard(write, fork)
             return False
         copied_up_to = fork.turns.order_by("-seq").values_list("copied_from__seq", flat=True).first() or 0
-        batch = list(
-            source.turns.filter(seq__gt=copied_up_to, seq__lt=fork.fork_before_seq)
-            .exclude(status__in=Turn.UNFINISHED)
-            .order_by("seq")[:BATCH_TURNS]
-        )
-        if batch:
+        rest = source.turns.filter(seq__gt=copied_up_to, seq__lt=fork.fork_before_seq)
+        if batch := sizes.first_batch(rest.exclude(status__in=Turn.UNFINISHED).order_by("seq"), BATCH_TURNS):
             _copy_turns(write, batch, fork)
             return True
         signals.fork_filled.send(Conversation, source=source, fork=fork)

@@ -19,11 +19,12 @@ from conversations.llm.privacy import NoPrivateModel, Origin
 from conversations.log.writing import writing
 from conversations.models import Conversation, Job
 from conversations.providers import Address, Problem, ProviderError
-from conversations.recall.index import fulltext, keys, vectors
+from conversations.recall.index import keys, vectors
 from conversations.recall.models import Passage, Vector
 from conversations.workers import jobs
 from pippa.accounts.models import Account
 from pippa.base.database import release_connection, sqlite_write_lock
+from pippa.base.prepared import among
 
 BATCH_PASSAGES = 64
 BATCH_SECONDS = 120
@@ -138,7 +139,7 @@ def _switch_to(current: _Model | None) -> bool:
     former = Vector.objects.exclude(model=current.label) if current else Vector.objects.all()
     if batch := list(former.values_list("pk", flat=True)[:BATCH_DELETIONS]):
         with sqlite_write_lock():
-            Vector.objects.filter(pk__in=fulltext.among(batch)).delete()
+            Vector.objects.filter(pk__in=among(batch)).delete()
         return True
     if current:
         release_connection()

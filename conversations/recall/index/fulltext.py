@@ -9,21 +9,18 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.db import connection
-from django.db.models.expressions import RawSQL
+from django.db.models import QuerySet
 from django.db.models.functions import Length
 
 from conversations.recall.languages import words
-from conversations.recall.models import Terms
+from conversations.recall.models import IsShown, Terms
+from pippa.base.prepared import among, prepared
 
 _ALL = {
     "sqlite": "SELECT json_group_array(rowid) FROM recall_terms WHERE recall_terms MATCH %s",
     "postgresql": (
         "SELECT json_agg(rowid)::text FROM recall_terms WHERE terms @@ replace(%s, ' ', '&')::tsquery"
     ),
-}
-_AMONG = {
-    "sqlite": "SELECT value FROM json_each(%s)",
-    "postgresql": "SELECT unnest(translate(%s, '[]', '{}')::bigint[])",
 }
 _SQLITE = """
     SELECT (
@@ -98,15 +95,14 @@ def all_holding(scope: str, terms: Iterable[str]) -> list[int]:
 
 def read(wanted: Iterable[int]) -> dict[int, Indexed]:
     """Return what the index holds of these passages, by key."""
-    rows = Terms.objects.filter(passage__in=among(wanted)).values_list(
+    return {row[0]: Indexed(*row) for row in _indexed(list(wanted))}
+
+
+@prepared
+def _indexed(keys: list[int]) -> QuerySet[Terms, tuple[int, str, str, datetime, int]]:
+    return Terms.objects.filter(IsShown("passage_id"), passage__in=among(keys)).values_list(
         "passage_id", "terms", "passage__file_name", "passage__said_at", Length("passage__text")
     )
-    return {row[0]: Indexed(*row) for row in rows}
-
-
-def among(keys: Iterable[int]) -> RawSQL:
-    """Return the right side of an `__in` look-up, as one parameter: SQLite allows only so many."""
-    return RawSQL(_AMONG[connection.vendor], [json.dumps(list(keys))])
 
 
 def _all_of(terms: Iterable[str], scope: str) -> str:

@@ -1,49 +1,76 @@
 """Update the index when turns change, and rebuild it on request."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef
 from django.dispatch import receiver
 
-from conversations.log import signals
-from conversations.log.writing import BATCH_TURNS, Write, writing
+from conversations.log import signals, sizes
+from conversations.log.writing import BATCH_TURNS, Write, has_room, writing
 from conversations.models import Conversation, Turn
-from conversations.recall.index import embeddings, fulltext, keys, passages, volumes
-from conversations.recall.languages import english, words
-from conversations.recall.models import Passage, Terms, Volume
+from conversations.recall.index import backlog, embeddings, keys, passages, storage, volumes
+from conversations.recall.index.passages import Message
+from conversations.recall.models import LongMessage, Passage, Terms, Volume
 
-BATCH_PASSAGES = 500
+BATCH_PASSAGES = 100
+MOST_DROPPED = 250
+MOST_READ = 500
+"""How many stored passages a write reads, to compare them or to remove them."""
 
 
 @receiver(signals.turns_changed)
 def refresh(turns: Sequence[Turn], **_signal: Any) -> None:
-    """Index turns of one conversation, inside a write. Unchanged passages are left as they are."""
-    turn_ids = [turn.pk for turn in turns]
-    held = Passage.objects.filter(turn__in=turn_ids).only("file_name", "text").in_bulk()
-    new = []
-    for passage in passages.of_turns(turn_ids):
-        if (old := held.get(passage.pk)) and (old.file_name, old.text) == (passage.file_name, passage.text):
-            del held[passage.pk]
+    """Index turns of one conversation, inside a write. What it has no room for goes to the backlog."""
+    account_id, turn_ids = turns[0].account_id, [turn.pk for turn in turns]
+    changed = [each for each in passages.messages(turn_ids) if each.recorded != each.signature]
+    wanted, held = list[Passage](), dict[int, Passage]()
+    later, no_longer_long = list[Message](), list[int]()
+    for message, own in _with_held(changed):
+        if own is not None and has_room(max(message.size, sum(len(each.text) for each in own.values()))):
+            wanted += message.passages()
+            held |= own
+            no_longer_long += [] if message.recorded is None else [message.key]
         else:
-            new.append(passage)
-    if held:
-        Passage.objects.filter(pk__in=fulltext.among(held)).only("pk").delete()
-    Passage.objects.bulk_create(new)
-    Terms.objects.bulk_create(_terms(passage, turns[0].account_id) for passage in new)
-    if new or held:
-        volumes.update(turns[0].account_id, turns[0].conversation_id, added=new, removed=held.values())
-    if new:
-        embeddings.request(turns[0].conversation_id)
+            later.append(message)
+    if no_longer_long:
+        LongMessage.objects.filter(pk__in=no_longer_long).delete()
+    added, removed = storage.difference(wanted, held)
+    storage.save(account_id, added, storage.terms(added, account_id), removed)
+    backlog.add(account_id, later)
+
+
+def _with_held(messages: Sequence[Message]) -> Iterator[tuple[Message, dict[int, Passage] | None]]:
+    """Pair each message with its stored passages, or with None if there are too many to read."""
+    if not messages:
+        return
+    held = storage.held(messages[0].key, messages[-1].last_key, MOST_READ)
+    read_up_to = max(held) if len(held) == MOST_READ else messages[-1].last_key
+    by_message = defaultdict[int, dict[int, Passage]](dict)
+    for key, passage in held.items():
+        by_message[key - keys.piece(key)][key] = passage
+    for message in messages:
+        if message.last_key <= read_up_to:
+            yield message, by_message[message.key]
+        else:
+            yield message, None if storage.held(message.key, message.last_key, 1) else {}
 
 
 @receiver(signals.conversations_added)
 def add(write: Write, turns: Sequence[Turn], **_signal: Any) -> None:
     """Index new conversations, in as many queries as one takes."""
-    new = Passage.objects.bulk_create(passages.of_turns([turn.pk for turn in turns]))
-    Terms.objects.bulk_create(_terms(passage, write.head.account_id) for passage in new)
-    volumes.create(write.head.account_id, new)
+    account_id, new, later = write.head.account_id, list[Passage](), list[Message]()
+    for message in passages.messages([turn.pk for turn in turns]):
+        if has_room(message.size):
+            new += message.passages()
+        else:
+            later.append(message)
+    Passage.stored.bulk_create(new)
+    Terms.objects.bulk_create(storage.terms(new, account_id))
+    volumes.create(account_id, new)
     embeddings.request(*{turn.conversation_id for turn in turns})
+    backlog.add(account_id, later)
 
 
 @receiver(signals.made_public)
@@ -61,12 +88,12 @@ def update_terms(conversation_id: int) -> bool:
         return False
     with writing(account_id):
         below = outdated.values_list("outdated_below", flat=True).first() or 0
-        left = Passage.objects.filter(pk__gte=keys.of_turn(conversation_id, 0), pk__lt=below)
+        left = Passage.stored.filter(pk__gte=keys.of_turn(conversation_id, 0), pk__lt=below)
         batch = list(left.order_by("-pk")[:BATCH_PASSAGES])
         outdated.update(outdated_below=batch[-1].pk if len(batch) == BATCH_PASSAGES else 0)
         typed = [passage for passage in batch if keys.is_typed(passage.pk, passage.file_name)]
         Terms.objects.filter(passage__in=typed).delete()
-        Terms.objects.bulk_create(_terms(passage, account_id) for passage in typed)
+        Terms.objects.bulk_create(storage.terms(typed, account_id))
         volumes.update(account_id, conversation_id, added=batch, removed=())
     return len(batch) == BATCH_PASSAGES
 
@@ -75,19 +102,34 @@ def rebuild() -> int:
     """Index every turn again, a batch at a time, and return how many there are."""
     indexed = 0
     for conversation in Conversation.objects.order_by("pk"):
-        for first in range(1, conversation.turn_count + 1, BATCH_TURNS):
-            with writing(conversation.account_id):
-                batch = conversation.turns.filter(seq__range=(first, first + BATCH_TURNS - 1)).defer("text")
-                if turns := list(batch):
-                    _drop(conversation, range(first, first + BATCH_TURNS))
-                    refresh(turns)
+        last_seq = 0
+        while turns := _rebuild_batch(conversation, last_seq):
+            last_seq = turns[-1].seq
             indexed += sum(turn.status != Turn.Status.ERASED for turn in turns)
     return indexed
 
 
+def _rebuild_batch(conversation: Conversation, after_seq: int) -> list[Turn]:
+    rest = conversation.turns.filter(seq__gt=after_seq).order_by("seq").defer("text")
+    if not (turns := sizes.first_batch(rest, BATCH_TURNS)):
+        return []
+    first, end = (keys.of_turn(conversation.pk, seq) for seq in (turns[0].seq, turns[-1].seq + 1))
+    with writing(conversation.account_id):
+        if len(held := storage.held(first, end - 1, MOST_DROPPED)) < MOST_DROPPED:
+            Terms.objects.filter(passage__gte=first, passage__lt=end).delete()
+            storage.save(conversation.account_id, [], [], list(held.values()))
+            LongMessage.objects.filter(turn__in=turns).delete()
+            refresh(turns)
+        else:
+            messages = passages.messages([turn.pk for turn in turns])
+            backlog.add(conversation.account_id, list(messages), afresh=True)
+    backlog.finish(backlog.waiting().filter(pk__gte=first, pk__lt=end))
+    return turns
+
+
 def catch_up() -> None:
     """Index what Pippa 0.1 left out: text past a message's last key, and answers that broke off."""
-    cut_short = Passage.objects.alias(piece=F("pk") % keys.MESSAGE).filter(piece=keys.MOST_PIECES - 1)
+    cut_short = Passage.stored.alias(piece=F("pk") % keys.MESSAGE).filter(piece=keys.MOST_PIECES - 1)
     broken_off = Turn.objects.filter(status=Turn.Status.FAILED, reply__text__gt="")
     for turn_id in {*cut_short.values_list("turn_id", flat=True), *broken_off.values_list("pk", flat=True)}:
         turn = Turn.objects.defer("text").get(pk=turn_id)
@@ -98,31 +140,14 @@ def catch_up() -> None:
 def missing() -> int:
     """Count the turns with words that are not in the index."""
     indexed = Terms.objects.filter(passage__turn=OuterRef("pk"))
-    return Turn.objects.exclude(text="").filter(~Exists(indexed)).count()
-
-
-def _drop(conversation: Conversation, seqs: range) -> None:
-    span = keys.of_turn(conversation.pk, seqs.start), keys.of_turn(conversation.pk, seqs.stop) - 1
-    Terms.objects.filter(passage__gte=span[0], passage__lte=span[1]).delete()
-    dropped = Passage.objects.filter(pk__range=span)
-    volumes.update(conversation.account_id, conversation.pk, added=(), removed=dropped)
-    dropped.only("pk").delete()
-
-
-def _terms(passage: Passage, account_id: int) -> Terms:
-    scopes = [
-        fulltext.account_scope(account_id),
-        fulltext.conversation_scope(keys.conversation_id(passage.pk)),
-    ]
-    terms = [words.fingerprints(f"{passage.file_name} {passage.text}"), *scopes]
-    if keys.is_typed(passage.pk, passage.file_name):
-        terms += map(fulltext.typed_scope, scopes)
-        terms += [words.fingerprints("name")] if english.INTRODUCTION.search(passage.text) else []
-    return Terms(passage_id=passage.pk, terms=" ".join(terms))
+    queued = backlog.waiting().filter(turn=OuterRef("pk"))
+    return Turn.objects.exclude(text="").filter(~Exists(indexed), ~Exists(queued)).count()
 
 
 @receiver(signals.erasing_in_copy)
-def drop_passages_in_copy(scripts: list[str], **_signal: Any) -> None:
+def drop_passages_in_copy(scripts: list[str], tables: set[str], **_signal: Any) -> None:
+    if LongMessage._meta.db_table in tables:
+        scripts.append("DELETE FROM recall_longmessage WHERE turn_id IN changed;")
     scripts.append("""
         CREATE TEMP TABLE passages AS
             SELECT id FROM recall_passage WHERE turn_id IN changed AND (turn_id IN turns OR file_name != '');

@@ -3,7 +3,8 @@
 So the full-text index, which returns keys alone, is enough to rank passages and to find their neighbours.
 """
 
-PIECE_BITS = 16
+from conversations.recall.models import PIECE_BITS
+
 SEQ_BITS = 22
 MOST_PIECES = 1 << PIECE_BITS
 

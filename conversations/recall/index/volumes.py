@@ -9,6 +9,7 @@ from django.db.models.functions import Greatest
 from conversations.llm import tokens
 from conversations.recall.index import keys
 from conversations.recall.models import Passage, Volume
+from pippa.base.prepared import prepared
 
 _AMOUNTS = ("turn_count", "passage_count", "typed_tokens", "answer_tokens")
 
@@ -23,7 +24,7 @@ def update(
 ) -> None:
     """Count a change to one conversation's passages, inside a write."""
     rows = of(account_id, conversation_id)
-    outdated = dict(rows.values_list("conversation_id", "outdated_below"))
+    outdated = dict(_outdated(account_id, conversation_id))
     Volume.objects.bulk_create(
         Volume(account_id=account_id, conversation_id=each)
         for each in {conversation_id, None} - outdated.keys()
@@ -32,6 +33,11 @@ def update(
     change = _amounts(each for each in added if each.pk >= below)
     change.subtract(_amounts(each for each in removed if each.pk >= below))
     _add(rows, conversation_id, change)
+
+
+@prepared
+def _outdated(account_id: int, conversation_id: int) -> QuerySet[Volume, tuple[int | None, int]]:
+    return of(account_id, conversation_id).values_list("conversation_id", "outdated_below")
 
 
 def create(account_id: int, passages: Sequence[Passage]) -> None:

@@ -5,18 +5,20 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, partial
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, repeat
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from conversations.models import Conversation, Turn
 from conversations.recall.index import fulltext, keys
-from conversations.recall.languages import words
 from conversations.recall.models import Passage
-from conversations.recall.search.query import Condition
+from conversations.recall.search.query import Condition, Text
+from pippa.base.prepared import among
 
 BATCH = 100
 """How many passages are read at a time. Reading stops as soon as the caller has enough."""
+LONG_BATCH = 500
+"""The same once a page's worth has not been enough."""
 
 
 @dataclass(frozen=True)
@@ -56,20 +58,25 @@ class Turns:
         """Yield those in which each condition is met by the question, the answer or an attached file."""
         candidates = _Candidates(self._keys_by_condition(conditions))
         unread = candidates.keys_to_read(self._passages)
-        while batch := list(islice(unread, BATCH)):
-            rows = Passage.objects.filter(pk__in=batch).values_list(
-                "pk", "turn_id", "said_at", "file_name", "text"
-            )
-            found = []
-            for key, turn_id, said_at, name, text in sorted(rows, key=lambda row: batch.index(row[0])):
+        sizes = chain([BATCH] * 3, repeat(LONG_BATCH))
+        while batch := list(islice(unread, next(sizes))):
+            rows = Passage.objects.filter(pk__in=among(batch))
+            by_key = {key: row for key, *row in rows.values_list("pk", "file_name", "text")}
+            found = {}
+            for key in filter(by_key.__contains__, batch):
+                name, text = by_key[key]
                 if texts := candidates.check(key, text if name in ("", text) else f"{name}: {text}"):
-                    found.append((turn_id, keys.turn_start(key), said_at, texts))
-            turns = (
-                Turn.objects.select_related("conversation").defer("text").in_bulk([each[0] for each in found])
-            )
-            for turn_id, key, said_at, texts in found:
-                if (turn := turns.get(turn_id)) and self._is_visible(turn.conversation):
-                    yield Hit(key, said_at, texts, turn.conversation, turn)
+                    found[key] = texts
+            yield from self._hits(found)
+
+    def _hits(self, found: dict[int, list[str]]) -> Iterator[Hit]:
+        passages = Passage.objects.select_related("turn__conversation").defer("text", "turn__text")
+        by_key = passages.in_bulk(found) if found else {}
+        for key, texts in found.items():
+            if (passage := by_key.get(key)) and self._is_visible(passage.turn.conversation):
+                yield Hit(
+                    keys.turn_start(key), passage.said_at, texts, passage.turn.conversation, passage.turn
+                )
 
     def _keys_by_condition(self, conditions: Sequence[Condition]) -> dict[Condition, set[int]]:
         """Return the passages that the index lists for each condition, in turns that have one for all."""
@@ -107,11 +114,11 @@ class _Candidates:
         self._unmet: dict[int, set[Condition]] = {}
         self._texts: defaultdict[int, list[str]] = defaultdict(list)
 
-    def keys_to_read(self, among: QuerySet[Passage]) -> Iterator[int]:
+    def keys_to_read(self, searched: QuerySet[Passage]) -> Iterator[int]:
         """Yield passages, newest turn first, skipping those that can meet no further condition."""
-        offered = fulltext.among(sorted(set().union(*self._keys_by_condition.values())))
+        offered = among(sorted(set().union(*self._keys_by_condition.values())))
         # Keys are in no order of time: an import gives old turns the highest ones.
-        passages = among.filter(pk__in=offered).order_by("-said_at", "-pk")
+        passages = searched.filter(pk__in=offered).order_by("-said_at", "-pk")
         for turn, held in groupby(passages.values_list("pk", flat=True), keys.turn_start):
             self._unmet[turn] = set(self._keys_by_condition)
             for key in sorted(held, key=lambda key: (-len(self._may_meet(key)), key)):
@@ -120,7 +127,7 @@ class _Candidates:
 
     def check(self, key: int, text: str) -> list[str] | None:
         """Test a passage. If it meets its turn's last condition, return all those that met one."""
-        turn, held = keys.turn_start(key), words.split(text)
+        turn, held = keys.turn_start(key), Text(text)
         met = {condition for condition in self._may_meet(key) if condition.is_met_by(held)}
         if not met:
             return None
@@ -137,7 +144,7 @@ class Titles:
 
     def __init__(self, conversations: QuerySet[Conversation]) -> None:
         titled = conversations.exclude(title="").values_list("pk", "title")
-        self._words = {pk: words.split(title) for pk, title in titled}
+        self._words = {pk: Text(title) for pk, title in titled}
 
     def meeting(self, conditions: Sequence[Condition]) -> list[Hit]:
         """Return a hit for each title that meets them all. It stands at its conversation's first turn."""
@@ -145,7 +152,7 @@ class Titles:
         if not found:
             return []
         turns = Turn.objects.filter(conversation=OuterRef("pk")).exclude(status=Turn.Status.ERASED)
-        named = Conversation.objects.lasting().filter(pk__in=fulltext.among(found))
+        named = Conversation.objects.lasting().filter(pk__in=among(found))
         first_ids = named.values(first=Subquery(turns.order_by("seq").values("pk")[:1]))
         firsts = {turn.conversation_id: turn for turn in Turn.objects.filter(pk__in=first_ids).defer("text")}
         hits = [_title_hit(conversation, firsts.get(conversation.pk)) for conversation in named]

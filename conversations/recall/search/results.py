@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from conversations import reading
 from conversations.models import Conversation, Turn
-from conversations.recall.index import fulltext
+from conversations.recall.index import backlog, fulltext
 from conversations.recall.search import hits
 from conversations.recall.search.filters import NO_FILTERS, Filters
 from conversations.recall.search.hits import Hit
@@ -82,6 +82,7 @@ def search(
     filters: Filters = NO_FILTERS,
 ) -> Page:
     """Find the turns and titles that hold every word: the exact phrase first, and otherwise the newest."""
+    backlog.finish_said(account.pk)
     parsed = SearchQuery(query)
     after = Position.parse(cursor) if cursor else None
     # Earlier pages are found again and skipped, which is what keeps their turns and copies out of this one.
