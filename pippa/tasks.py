@@ -19,7 +19,7 @@ from conversations.facts import learning
 from conversations.log import erasing, forking, scrubbing
 from conversations.memory import compaction, document_job, project_job
 from conversations.models import Attachment, Conversation, LogHead, Project
-from conversations.recall.index import embeddings, indexer
+from conversations.recall.index import backlog, embeddings, indexer
 from conversations.workers import jobs
 from conversations.workers.answer_queue import AnswerQueue
 from conversations.workers.dispatch import celery_app
@@ -36,6 +36,7 @@ JOB_KINDS = {
     "title": jobs.Kind(titles.write_title, Conversation, concurrency=2),
     "compact": jobs.Kind(compaction.compact, Conversation, concurrency=2),
     "purge": jobs.Kind(erasing.purge, Conversation),
+    "purge_file": jobs.Kind(erasing.purge_file, Attachment),
     "fork": jobs.Kind(forking.fill, Conversation),
     "read": jobs.Kind(extract_job.read_attachment, Attachment, concurrency=2),
     "transcribe": jobs.Kind(speech_job.transcribe_next, Attachment, concurrency=2),
@@ -45,6 +46,7 @@ JOB_KINDS = {
     "import": jobs.Kind(uploads.work, Upload),
     "embed": jobs.Kind(embeddings.fill, Conversation),
     "index": jobs.Kind(indexer.update_terms, Conversation),
+    "passages": jobs.Kind(backlog.work, Conversation),
     "facts": jobs.Kind(learning.learn, LogHead),
     "scrub": jobs.Kind(scrubbing.scrub),
     "push": jobs.Kind(sending.send, Push, "subscription__account", concurrency=8),

@@ -7,7 +7,9 @@ from django.db.models import Q, QuerySet
 
 from conversations.answering.reply_writer import ReplyWriter
 from conversations.attachments import scan_job
+from conversations.log import attempts
 from conversations.models import Attachment, Enclosure, Job, ProjectFile
+from conversations.recall.index import backlog
 from conversations.workers import jobs
 from pippa.base.prepared import prepared
 
@@ -18,6 +20,29 @@ MOST_SECONDS = 180
 
 def wait(writer: ReplyWriter) -> list[str]:
     """Return the code of a notice if the answer has to go ahead without some file."""
+    is_read = _wait_for_reading(writer)
+    return [] if _index(writer) and is_read else ["unread"]
+
+
+def _index(writer: ReplyWriter) -> bool:
+    """Index the long texts that recall may need, rather than wait for their jobs. Say whether all are."""
+    conversation = writer.reply.turn.conversation
+    if not backlog.has_any(conversation.account_id):
+        return True
+    needed, deadline = backlog.needed_by(conversation), time.monotonic() + MOST_SECONDS
+    while needed.exists():
+        if time.monotonic() > deadline:
+            return False
+        files = needed.filter(may_lag=True).values_list("turn__enclosures__attachment__name", flat=True)
+        if file := files.first():
+            writer.say("attachment", file)
+        with attempts.renewing_lease(writer.reply):
+            backlog.step(needed)
+        writer.tick()
+    return True
+
+
+def _wait_for_reading(writer: ReplyWriter) -> bool:
     turn, project_id = writer.reply.turn, writer.reply.turn.conversation.project_id
     unread = partial(_unread, turn.pk, project_id or 0, in_project=bool(project_id))
     claimed: set[int] = set()
@@ -31,10 +56,10 @@ def wait(writer: ReplyWriter) -> list[str]:
             jobs.prioritise("scan", keys)
         is_stuck = Job.objects.filter(kind="scan", subject__in=keys, failures__gt=0).count() == len(keys)
         if is_stuck or now - advanced_at > READING_SECONDS or now - started > MOST_SECONDS:
-            return ["unread"]
+            return False
         writer.say("attachment", pending[0].name)
         writer.pause(0.1)
-    return []
+    return True
 
 
 @prepared

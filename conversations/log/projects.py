@@ -1,6 +1,6 @@
 """Create, change and delete projects, add and remove their files, and move conversations among them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 from uuid import UUID, uuid4
@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from conversations import limits, reading
 from conversations.llm import tokens
-from conversations.log import erasing, membership, privacy, recordings, signals
+from conversations.log import erasing, membership, privacy, recordings, signals, sizes
 from conversations.log.attachments import uploaded
 from conversations.log.conversations import check_model, create_conversation
 from conversations.log.writing import BATCH_TURNS, Write, writing
@@ -36,6 +36,7 @@ def create_project(
 ) -> tuple[Project, bool]:
     """Return the project under this id, and whether this call created it."""
     name, instructions = _name(name), _instructions(instructions)
+    counted = _count_tokens(account, attachments)
     with writing(account.pk) as write:
         if account.projects.filter(public_id=public_id).exists():
             return reading.project(account, public_id), False
@@ -59,7 +60,7 @@ def create_project(
             created_at=created_at or timezone.now(),
         )
         write.change(file_log, project=project)
-        _add_files(write, project, attachments)
+        _add_files(write, project, attachments, counted)
         return project, True
 
 
@@ -70,6 +71,7 @@ def update_project(account: Account, public_id: UUID, *, confirm: bool = False, 
     """
     if changes.get("model") != reading.project(account, public_id).model:
         check_model(account, changes.get("model", ""))
+    counted = _count_tokens(account, changes.get("attachments", ()))
     with writing(account.pk) as write:
         project = reading.project(account, public_id)
         if changes.get("model", project.model) != project.model:
@@ -80,7 +82,7 @@ def update_project(account: Account, public_id: UUID, *, confirm: bool = False, 
         if "attachments" in changes:
             for file in project.files.exclude(attachment__public_id__in=changes["attachments"]):
                 _remove_file(write, file)
-            _add_files(write, project, changes["attachments"])
+            _add_files(write, project, changes["attachments"], counted)
         instructions = _instructions(changes.get("instructions", project.instructions))
         if project.instructions not in instructions:
             jobs.request("scrub", jobs.WHOLE_ENGINE)
@@ -118,14 +120,26 @@ def add_files(
     account: Account, project_id: UUID, attachments: Sequence[UUID], *, surface: str = Surface.API
 ) -> Project:
     """Add uploaded files. One that the project has already stays as it is."""
+    counted = _count_tokens(account, attachments)
     with writing(account.pk) as write:
         project = reading.project(account, project_id)
-        _add_files(write, project, attachments, surface)
+        _add_files(write, project, attachments, counted, surface)
         return project
 
 
+def _count_tokens(account: Account, public_ids: Sequence[UUID]) -> dict[tuple[int, int], int]:
+    """Count new files' tokens before the write, by each one's key and the size that its text has now."""
+    new = account.attachments.filter(public_id__in=public_ids[: limits.PROJECT_FILES], project_files=None)
+    rows = new.values_list("pk", sizes.Bytes("text"), "text").iterator(1)
+    return {(key, size): tokens.estimate(text) for key, size, text in rows}
+
+
 def _add_files(
-    write: Write, project: Project, public_ids: Sequence[UUID], surface: str = Surface.API
+    write: Write,
+    project: Project,
+    public_ids: Sequence[UUID],
+    counted: Mapping[tuple[int, int], int],
+    surface: str = Surface.API,
 ) -> None:
     held = set(project.files.values_list("attachment__public_id", flat=True))
     new = [each for each in dict.fromkeys(public_ids) if each not in held]
@@ -146,8 +160,11 @@ def _add_files(
         Enclosure.objects.create(turn=turn, attachment=attachment, position=0)
         if attachment.reading == Attachment.Reading.WAITING:
             recordings.claim(write, turn, [attachment])
-        text = Attachment.objects.values_list("text", flat=True).get(pk=attachment.pk)
-        project.files.create(attachment=attachment, turn=turn, tokens=tokens.estimate(text))
+        stored = Attachment.objects.filter(pk=attachment.pk)
+        count = counted.get(stored.values_list("pk", sizes.Bytes("text")).get())
+        if count is None:
+            count = tokens.estimate(stored.values_list("text", flat=True).get())
+        project.files.create(attachment=attachment, turn=turn, tokens=count)
         signals.send_turns_changed([turn])
     write.change(file_log, turn_count=file_log.turn_count + len(new))
     jobs.request("project", project.pk)

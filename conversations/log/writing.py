@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -16,6 +17,8 @@ from pippa.base.prepared import first, prepared
 
 BATCH_TURNS = 500
 """Bulk work commits this many turns at a time, so that it never starves SQLite's one writer."""
+WRITE_CHARACTERS = 60_000
+"""About how much text one write may copy, index or erase, since its time grows with that."""
 
 
 @dataclass
@@ -23,6 +26,7 @@ class Write:
     """An open transaction on one account's log."""
 
     head: LogHead
+    characters: int = 0
 
     @cached_property
     def revision(self) -> int:
@@ -46,12 +50,29 @@ class Write:
             announce(wakeups.turn_topic(row.pk))
 
 
+_outermost: ContextVar[Write | None] = ContextVar("write", default=None)
+
+
 @contextmanager
 def writing(account_id: int) -> Iterator[Write]:
     """Lock the account's log in a transaction. What is read inside the block stays true until it ends."""
     with sqlite_write_lock(), transaction.atomic():
         head = first(_locked_head(account_id))
-        yield Write(head or LogHead.objects.select_for_update().get_or_create(account_id=account_id)[0])
+        write = Write(head or LogHead.objects.select_for_update().get_or_create(account_id=account_id)[0])
+        token = _outermost.set(_outermost.get() or write)
+        try:
+            yield write
+        finally:
+            _outermost.reset(token)
+
+
+def has_room(characters: int) -> bool:
+    """Say whether the open write can take on work on this much more text, and count it if so."""
+    if write := _outermost.get():
+        if write.characters + characters > WRITE_CHARACTERS:
+            return False
+        write.characters += characters
+    return True
 
 
 @prepared

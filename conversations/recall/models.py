@@ -7,6 +7,25 @@ from conversations import limits
 from conversations.models import Conversation, Turn
 from pippa.accounts.models import Account
 
+PIECE_BITS = 16
+"""The lowest bits of a passage's key number it within its message."""
+
+
+class IsShown(models.Func):
+    """Whether the passage with this key is not hidden by its `LongMessage`. Plain SQL compiles quickest."""
+
+    template = (
+        "NOT EXISTS (SELECT 1 FROM recall_longmessage hiding"
+        f" WHERE hiding.id = %(expressions)s / {1 << PIECE_BITS} * {1 << PIECE_BITS}"
+        " AND hiding.next_key <= %(expressions)s)"
+    )
+    output_field = models.BooleanField()
+
+
+class ShownPassages(models.Manager["Passage"]):
+    def get_queryset(self) -> models.QuerySet["Passage"]:
+        return super().get_queryset().filter(IsShown("pk"))
+
 
 class Passage(models.Model):
     """A question, an answer, or a piece of a long one or of an attached document."""
@@ -17,8 +36,36 @@ class Passage(models.Model):
     said_at = models.DateTimeField()
     text = models.TextField()
 
+    objects = ShownPassages()
+    stored = models.Manager["Passage"]()
+    """With the hidden ones, which may hold erased words. Only for writing the index."""
+
     def __str__(self) -> str:
         return f"Passage {self.pk}"
+
+
+class LongMessage(models.Model):
+    """A question with its files, or an answer, that is indexed in batches, and how far that has got."""
+
+    id = models.BigIntegerField(primary_key=True, help_text="The key of its first passage.")
+    account = models.ForeignKey(Account, models.CASCADE, related_name="+", db_index=False)
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="+")
+    signature = models.TextField(blank=True, help_text="Of the texts that its passages are cut from.")
+    next_key = models.BigIntegerField(
+        null=True, blank=True, help_text="Its passages are hidden from this one on. Null once it is indexed."
+    )
+    part = models.PositiveIntegerField(default=0, help_text="Which of its texts the next passage is from.")
+    offset = models.PositiveIntegerField(default=0, help_text="Where in that text.")
+    may_lag = models.BooleanField(default=False, help_text="What is left is not worth a search's wait.")
+    afresh = models.BooleanField(default=False, help_text="Unchanged passages are written again too.")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["account"], condition=models.Q(next_key__isnull=False), name="index_backlog")
+        ]
+
+    def __str__(self) -> str:
+        return f"Long message {self.pk}"
 
 
 class TermsField(models.TextField[str, str]):

@@ -8,7 +8,7 @@ from django.core import serializers
 
 
 def every_row():
-    return "".join(serializers.serialize("json", model.objects.all()) for model in apps.get_models())
+    return "".join(serializers.serialize("json", model._base_manager.all()) for model in apps.get_models())
 
 
 def text_of(paths):

@@ -5,14 +5,17 @@ import random
 import shutil
 import sqlite3
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from django.db import connection, transaction
 
+from conversations import log
 from conversations.log import scrubbing
 from conversations.models import Summary
 from tests.formats.make import FIXTURES
 from tests.support.engine import OWNER, Engine
+from tests.support.in_process import submit
 from tests.support.model_server import ModelServer
 from tests.support.stored_text import files_holding, text_of
 from tests.support.waiting import until
@@ -84,3 +87,23 @@ def test_no_copy_stays_of_a_row_that_sqlite_had_moved_within_its_page(conversati
         cursor.executemany(f"DELETE FROM {Summary._meta.db_table} WHERE id = %s", doomed)
     scrubbing.scrub()
     assert text_of([connection.settings_dict["NAME"]]).count(SECRET) == 0
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize(("busy_for", "waited"), [(0, 2), (5, 7), (10**6, 30)])
+def test_a_long_rebuild_waits_for_a_quiet_moment_but_not_for_ever(
+    conversation, monkeypatch, busy_for, waited
+):
+    turn, clock, rebuilt_at = submit(conversation, "Is anyone there?"), [0], []
+
+    def wait(seconds):
+        if clock[0] >= busy_for:
+            log.cancel_turn(conversation.account, turn.request_id)
+        clock[0] += seconds
+
+    monkeypatch.setattr(scrubbing, "SMALL_BYTES", 0)
+    monkeypatch.setattr(scrubbing, "stopping", SimpleNamespace(wait=wait))
+    monkeypatch.setattr(scrubbing, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr(scrubbing, "_rebuild", lambda: not rebuilt_at.append(clock[0]))
+    assert not scrubbing.scrub()
+    assert rebuilt_at == [waited]
