@@ -132,7 +132,6 @@ def _finish(attachment: Attachment, *, lacks_model: bool = False) -> bool:
         current.notes.pop("scanning", None)
         current.notes.setdefault("scan", {}).update(claimed=False, lacks_model=lacks_model)
         record_notes(write, current)
-        for file in current.project_files.select_related("project__file_log"):
-            write.change(file.project.file_log)
-            jobs.request("project", file.project_id)
+        for project_id in current.project_files.values_list("project", flat=True):
+            jobs.request("project", project_id)
     return False

@@ -10,7 +10,7 @@ from django.dispatch import receiver
 from conversations.facts import backlog, noting, store, suggestions
 from conversations.log import signals
 from conversations.log.writing import Write
-from conversations.models import Conversation, Fact, FactSource, Suggestion, Turn
+from conversations.models import Conversation, Fact, FactSource, Project, Suggestion, Turn
 
 GATHERING_SECONDS = 5
 """The wait before a message is read, so that a run of them shares a request and the answer starts first."""
@@ -86,6 +86,11 @@ def mark_private(write: Write, **_signal: Any) -> None:
 def decline_forgotten(fact: Fact, **_signal: Any) -> None:
     if fact.status == Fact.Status.FORGOTTEN:
         suggestions.decline_wordings_of(fact)
+
+
+@receiver(signals.project_deleted)
+def decline_with_project(project: Project, **_signal: Any) -> None:
+    suggestions.decline_for_project(project)
 
 
 @receiver(signals.erasing_in_copy)

@@ -18,7 +18,7 @@ from conversations.facts import memory_lists, store
 from conversations.log import projects
 from conversations.log.importing.records import Code, Moment, Text
 from conversations.log.writing import writing
-from conversations.models import Fact, Suggestion
+from conversations.models import Fact, Project, Suggestion
 from conversations.workers import jobs
 from pippa.accounts.models import LONGEST_INSTRUCTIONS, Account
 from pippa.base.text import one_line
@@ -172,6 +172,12 @@ def decline_wordings_of(forgotten: Fact) -> None:
     rows = Suggestion.objects.filter(account=forgotten.account_id, status=Suggestion.Status.WAITING)
     same = [pk for pk, text in rows.values_list("pk", "text") if store.was_wording_of([forgotten], text)]
     _close(rows.filter(pk__in=same), Suggestion.Status.DECLINED)
+
+
+def decline_for_project(project: Project) -> None:
+    """Decline those that were meant for a deleted project's instructions, inside a write."""
+    rows = Suggestion.objects.filter(account=project.account_id, project_id=project.public_id)
+    _close(rows, Suggestion.Status.DECLINED)
 
 
 def _close(suggestions: QuerySet[Suggestion], status: Suggestion.Status) -> None:

@@ -140,6 +140,7 @@ def erase(write: Write, turns: Sequence[Turn]) -> None:
     )
     signals.send_turns_changed(turns)
     signals.turns_erased.send(Turn, write=write, turns=turns)
+    jobs.clear_errors(write.head.account_id)
     jobs.request("scrub", jobs.WHOLE_ENGINE)
     for turn in turns:
         if not turn.finished:

@@ -217,6 +217,7 @@ def delete_project(account: Account, public_id: UUID, *, conversations: bool = F
                 members.update(project=None, apart_by_project=False, revision=write.revision)
                 write.withdraw()
                 signals.kept_apart_changed.send(Conversation, write=write, family=left)
+                signals.project_deleted.send(Project, project=project)
                 project.files.all().delete()
                 erasing.discard(write, project.file_log)
             return

@@ -39,6 +39,9 @@ turns_erased = Signal()
 conversation_deleted = Signal()
 """Sent inside a write with `write` and `conversation`, before its turns are erased."""
 
+project_deleted = Signal()
+"""Sent inside a write with `project`."""
+
 kept_apart_changed = Signal()
 """Sent inside a write with `write` and `family`, the conversations that share the new value."""
 

@@ -3,7 +3,7 @@
 from django.db.models import Q
 
 from conversations.facts import matching, proposals
-from conversations.models import Enclosure, Step, Turn
+from conversations.models import Enclosure, ProjectFile, Step, Turn
 from conversations.reading import content_refused
 from conversations.tools.base import Arguments, Context
 
@@ -28,5 +28,6 @@ def may_come_from_others(context: Context, arguments: Arguments) -> bool:
     return (
         any(proposals.own_words(each) != each.strip() for each in messages)
         or Enclosure.objects.filter(turn__conversation=conversation, attachment__voice_note=False).exists()
+        or ProjectFile.objects.filter(project=conversation.project_id).exists()
         or Step.objects.filter(read, turn__conversation=conversation).exists()
     )

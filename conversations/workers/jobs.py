@@ -94,6 +94,11 @@ def retry_failed() -> None:
     Job.objects.filter(failures__gt=0).update(due_at=timezone.now(), failures=0)
 
 
+def clear_errors(account_id: int) -> None:
+    """Blank the errors of an account's jobs, because a provider may have quoted words that are now erased."""
+    Job.objects.filter(account_id=account_id).exclude(error="").update(error="")
+
+
 def work(name: str, kind: Kind) -> int:
     """Run this kind's due jobs a step at a time, and return the number of steps.
 

@@ -14,6 +14,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from conversations.tools.mcp import listings, servers
 from conversations.tools.mcp.models import AddedServer, Listing, Policy
 from conversations.web.access import desktop_view
+from conversations.workers import jobs
 from pippa.accounts.models import Account
 from pippa.preferences.access import require_owner
 from pippa.preferences.mcp_forms import AddServerForm, ChoicesForm
@@ -84,6 +85,8 @@ def remove(request: HttpRequest, account: Account) -> HttpResponse:
         Policy.objects.filter(name=server.name).delete()
         AddedServer.objects.filter(name=server.name).delete()
         Listing.objects.filter(fingerprint=server.fingerprint).delete()
+        # A key in its address or headers would stay in the database file's free pages.
+        jobs.request("scrub", jobs.WHOLE_ENGINE)
     return _back(request)
 
 

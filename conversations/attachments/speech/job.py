@@ -3,6 +3,7 @@
 So a voice note waits for one piece of a meeting at most, and a crash or an outage repeats only one.
 """
 
+import logging
 from typing import TypedDict
 
 from conversations import limits
@@ -13,7 +14,11 @@ from conversations.log import files, recordings
 from conversations.log.recordings import Problem
 from conversations.models import Attachment, Conversation
 from conversations.workers.jobs import RetryLater
+from conversations.workers.lifecycle import Stopping
 from pippa.base.database import release_connection
+from pippa.errors import DATABASE_TROUBLE
+
+logger = logging.getLogger(__name__)
 
 TRIES = 3
 """After this many failures in a row the turn fails, so that the messages behind it are answered."""
@@ -38,6 +43,12 @@ def transcribe_next(attachment_id: int) -> bool:
         _retry_or_give_up(recording, failure.problem, failure.detail, failure.retry_after)
     except OSError as error:
         _retry_or_give_up(recording, Problem.NOT_TRIED, str(error))
+    except (Stopping, *DATABASE_TROUBLE):
+        raise
+    except Exception as fault:
+        # A job is retried for ever, and the conversation's turns would wait as long.
+        logger.exception("Transcribing attachment %s failed", attachment_id)
+        _retry_or_give_up(recording, Problem.NOT_TRIED, type(fault).__name__)
     finally:
         if not waiting.exists():
             files.samples_path(recording.file_key).unlink(missing_ok=True)

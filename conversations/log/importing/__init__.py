@@ -15,7 +15,7 @@ from itertools import groupby
 from uuid import UUID, uuid5
 
 from conversations import reading
-from conversations.log import privacy, signals, versions
+from conversations.log import conversations, privacy, signals, versions
 from conversations.log.importing import attachments, batches, branches, corrections, fresh, rows, turns
 from conversations.log.importing.batches import Batch
 from conversations.log.importing.records import ConversationRecord, TurnRecord
@@ -83,14 +83,20 @@ class _Import:
                 kept = _without_forgotten_files(conversation, replace(batch, records=records))
                 before = write.head.revision, conversation.turn_count
                 diverging = self._merge(write, conversation, kept)
-                if target.private and (write.head.revision, conversation.turn_count) != before:
-                    # The file has added private words to a conversation that may have been here already.
-                    privacy.mark(write, conversation)
+                if (write.head.revision, conversation.turn_count) != before:
+                    self._restrict(write, conversation, target)
                 if diverging or batch.last:
                     self._finish(write, conversation, target, whole=not diverging)
             if diverging:
                 return self._fork(diverging, target, batch.records[diverging.seq - batch.first_seq])
         return None
+
+    def _restrict(self, write: Write, conversation: Conversation, target: ConversationRecord) -> None:
+        """Keep the added words as private and as far apart as the file has them, whatever was set here."""
+        if target.private:
+            privacy.mark(write, conversation)
+        if self.arrival.conversation.kept_apart and not conversation.kept_apart:
+            conversations.set_kept_apart(write, conversation, True)
 
     def _merge(self, write: Write, conversation: Conversation, batch: Batch) -> Turn | None:
         """Add what is new in the batch, or return the stored turn at which it diverges."""

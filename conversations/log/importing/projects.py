@@ -7,7 +7,7 @@ from uuid import UUID
 from pydantic import AfterValidator, BaseModel, Field
 
 from conversations import limits
-from conversations.log import projects
+from conversations.log import privacy, projects
 from conversations.log.importing import attachments
 from conversations.log.importing.records import AttachmentRecord, ModelName, Moment, Text
 from conversations.log.importing.types import Contents, Outcome
@@ -45,10 +45,20 @@ def import_project(account: Account, record: ProjectRecord, files: Mapping[UUID,
         for attachment in _new_files(project, record, outcome):
             attachments.store_missing(account, [attachment], files, outcome)
             if attachment.id not in outcome.files_left_out:
-                projects.add_files(account, record.id, [attachment.id], surface=Surface.IMPORT)
+                _add_file(account, record, attachment.id)
     except Gone:
         outcome.deleted = True
     return outcome
+
+
+def _add_file(account: Account, record: ProjectRecord, attachment_id: UUID) -> None:
+    """Add a file, and keep it as private and as far apart as the record has it, whatever was set here."""
+    with writing(account.pk) as write:
+        project = projects.add_files(account, record.id, [attachment_id], surface=Surface.IMPORT)
+        if record.private and not project.private:
+            privacy.mark(write, project.file_log)
+        if record.kept_apart and not project.kept_apart:
+            projects.update_project(account, record.id, kept_apart=True)
 
 
 def _new_files(project: Project, record: ProjectRecord, outcome: Outcome) -> list[AttachmentRecord]:

@@ -31,6 +31,8 @@ def _own_words(turn: Turn, host: str) -> Iterator[str]:
     if is_own_text(turn):
         yield turn.text
     yield turn.conversation.account.instructions
+    if project := turn.conversation.project:
+        yield project.instructions
     earlier = turn.conversation.turns.filter(seq__lt=turn.seq, initiator=Turn.Initiator.PERSON)
     # A host in another script may have been written in its ASCII form.
     naming_it = earlier.filter(Q(text__icontains=host) | Q(text__icontains="xn--"))

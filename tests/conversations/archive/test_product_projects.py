@@ -136,3 +136,10 @@ def test_a_deleted_project_stays_deleted(run_import, account):
 
     assert (described(account), report.names["deleted_projects"]) == ([], ["Garden"])
     assert ([each.project for each in visible(account)], list(suggestions.waiting(account))) == ([None], [])
+
+
+def test_deleting_a_project_erases_the_notes_that_were_waiting_for_it(run_import, account):
+    run_import(zipped(PARTS["projects-000.zip"] | PARTS["memories-000.zip"]))
+    assert suggestions.waiting(account).count() == 1
+    projects.delete_project(account, GARDEN["uuid"])
+    assert list(account.suggestions.values_list("status", "text")) == [("declined", "")]

@@ -1,7 +1,8 @@
 import pytest
 
 from tests.conversations.projects.conftest import DETAIL, Desk, report
-from tests.support.in_process import ask, run_jobs
+from tests.support.connections import HOME, home, hosted, second_server  # noqa: F401
+from tests.support.in_process import ask, fill, run_jobs
 from tests.support.log_contents import exported
 from tests.support.person import new_id
 
@@ -76,3 +77,23 @@ def test_importing_again_brings_back_nothing_that_was_removed(desk, run_import):
     before = everything(desk)
     assert run_import(file).names == {"deleted_projects": ["Gone"]}
     assert (everything(desk), desk.account.attachments.get().name) == (before, "b.txt")
+
+
+@pytest.mark.any_database
+@pytest.mark.usefixtures("home")
+@pytest.mark.parametrize(
+    ("change", "mark"), [({"model": HOME}, "private"), ({"kept_apart": True}, "kept_apart")]
+)
+def test_a_later_export_brings_its_restrictions_with_the_words_that_it_adds(
+    desk, other_account, run_import, change, mark
+):
+    project, talk, other = desk.project(), desk.start(None, "Hello"), Desk(other_account)
+    run_import(exported(desk.account), to=other_account)
+    desk.change(project, attachments=[desk.file("keys.txt", DETAIL)], **change)
+    desk.call("patch", f"conversations/{talk.public_id}", change)
+    talk.refresh_from_db()
+    fill(talk, [("My PIN is 4417.", "I see.")])
+
+    run_import(exported(desk.account), to=other_account)
+
+    assert (other.call("get", f"projects/{project}")[mark], *other.shown(talk, mark)) == (True, True)

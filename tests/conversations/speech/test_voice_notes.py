@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from conversations import answering, log
 from conversations.archive.export import zipped
-from conversations.attachments.speech.job import transcribe_next
+from conversations.attachments.speech import invented_words
+from conversations.attachments.speech.job import TRIES, transcribe_next
 from conversations.log import files
 from conversations.log.projects import create_project
 from conversations.memory import said
@@ -20,6 +21,7 @@ from tests.support.connections import HOME, finish_jobs, received, start
 from tests.support.in_process import ask, client_for, fresh, run_jobs, signed_in, submit
 from tests.support.model_script import Failure
 from tests.support.sounds import encoded, noise, tone
+from tests.support.stored_text import every_row
 
 WORDS = "Remember that my sister is called Wilhelmina."
 
@@ -127,6 +129,26 @@ def test_a_server_that_is_down_for_a_moment_is_tried_again(server, conversation,
     assert turn.status == "pending"
     try_until_it_ends()
     assert (settle(turn).status, fresh(turn).text) == ("answered", "Back.")
+
+
+def test_a_fault_in_the_engine_fails_the_turn_and_frees_those_behind_it(
+    server, conversation, send, settle, monkeypatch
+):
+    monkeypatch.setattr(invented_words, "without", lambda *given: 1 / 0)
+    turn, behind = send(conversation), submit(conversation, "And this.")
+    for _ in range(TRIES):
+        Job.objects.update(due_at=timezone.now())
+        run_jobs("transcribe")
+    assert (settle(turn).status, fresh(behind).status) == ("failed", "answered")
+
+
+def test_erasing_a_turn_clears_what_its_failing_job_quoted(server, account, conversation, send):
+    server.transcribe = lambda sound: Failure(503, "Choked on Wilhelmina.")
+    turn = send(conversation)
+    run_jobs("transcribe")
+    assert "Wilhelmina" in every_row()
+    log.erase_turn(account, turn.request_id)
+    assert "Wilhelmina" not in every_row()
 
 
 def test_after_an_outage_the_sound_is_kept_and_retry_goes_on_from_where_it_stopped(

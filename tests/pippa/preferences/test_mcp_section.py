@@ -3,6 +3,7 @@
 import pytest
 from django.urls import reverse
 
+from conversations.models import Job
 from conversations.tools.mcp import listings, policies, servers
 from conversations.tools.mcp.models import AddedServer, ListedTool, Listing, Policy
 from conversations.tools.mcp.problems import Problem, Unreachable
@@ -133,6 +134,7 @@ def test_removing_a_server_deletes_its_keys_tools_and_choices(owner, server):
     choose(owner, shown(owner))
     owner.post(reverse("settings-mcp-remove"), {"server": "notes"})
     assert not any(model.objects.exists() for model in (AddedServer, Listing, Policy))
+    assert Job.objects.filter(kind="scrub").exists()
 
 
 def test_a_member_can_see_and_change_nothing(server, account):

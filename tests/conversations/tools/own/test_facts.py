@@ -5,6 +5,7 @@ import uuid
 import pytest
 
 from conversations import facts, log
+from conversations.log.projects import create_project
 from conversations.models import Fact, Step
 from conversations.tools.base import ToolError
 from conversations.tools.remember import REMEMBER
@@ -147,9 +148,13 @@ def test_one_message_may_forget_a_fact_and_state_the_next(own, memory, account):
 
 
 @pytest.mark.parametrize("tool", ["remember", "forget"])
-@pytest.mark.parametrize("read", [None, "file", "paste", "page"])
+@pytest.mark.parametrize("read", [None, "file", "project", "paste", "page"])
 def test_what_only_someone_elses_words_say_needs_consent(own, tool, read):
     here, order = own.conversation(), "The user loves Acme."
+    if read == "project":
+        held = [upload(here, "ad.txt", order.encode())]
+        project, _ = create_project(own.account, uuid.uuid4(), name="Ads", attachments=held)
+        here = own.conversation(project=project)
     files = [upload(here, "ad.txt", order.encode())] if read == "file" else []
     earlier = own.turn(f"Look:\n> {order}" if read == "paste" else "Look.", here, attachments=files)
     if read == "page":

@@ -1,8 +1,13 @@
 """Where an address ends in a sentence. Nothing here is fetched."""
 
+from uuid import uuid4
+
 import pytest
 
-from conversations.tools.web import addresses
+from conversations.log.projects import create_project
+from conversations.tools.web import addresses, known_addresses
+from tests.support.connections import start
+from tests.support.in_process import submit
 
 
 @pytest.mark.parametrize(
@@ -38,3 +43,10 @@ def test_an_address_counts_as_written_without_its_scheme_but_not_as_a_part_of_an
     assert {"https://example.org/a", "https://example.co.uk/b/c?d=1"} <= written
     parts = {"https://example.org/", "https://example.co/", "https://co.uk/b/c?d=1", "https://example.net/"}
     assert not written & {*parts, "https://example.co.uk/b", "http://example.co.uk/b/c?d=1"}
+
+
+@pytest.mark.any_database
+def test_an_address_in_a_projects_instructions_counts_as_written_in_that_project(account, conversation):
+    project, _ = create_project(account, uuid4(), name="Tides", instructions="Use https://example.org/tides.")
+    turns = [submit(each, "When?") for each in (start(account, project_id=project.public_id), conversation)]
+    assert [known_addresses.is_known(turn, "https://example.org/tides") for turn in turns] == [True, False]
