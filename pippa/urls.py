@@ -2,19 +2,15 @@
 
 from django.contrib import admin
 from django.urls import include, path, re_path
-from django.views.decorators.http import conditional_page
-from django.views.i18n import JavaScriptCatalog
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from pippa import views
 
 admin.site.site_header = admin.site.site_title = "Pippa"
 
-catalog = conditional_page(JavaScriptCatalog.as_view(packages=["conversations"]))
-
 urlpatterns = [
     path("healthz", views.health),
-    path("translations.js", catalog, name="javascript-catalog"),
+    path("translations.js", views.catalog, name="javascript-catalog"),
     path("admin/", admin.site.urls),
     path("api/schema", SpectacularJSONAPIView.as_view(authentication_classes=[])),
     path("api/", include("conversations.api.urls")),

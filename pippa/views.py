@@ -1,13 +1,17 @@
-"""The health check and the error views."""
+"""The health check, the scripts' translations and the error views."""
 
 from django.core.exceptions import DisallowedHost
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.utils.cache import patch_cache_control
 from django.utils.translation import gettext as _
 from django.views import defaults
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import conditional_page
+from django.views.i18n import JavaScriptCatalog
 
 from pippa.accounts.models import Engine
+from pippa.base.http import static_version
 from pippa.errors import NotFound, Refusal
 
 
@@ -15,6 +19,15 @@ from pippa.errors import NotFound, Refusal
 def health(request: HttpRequest) -> HttpResponse:
     Engine.objects.exists()
     return JsonResponse({"status": "ok"})
+
+
+@conditional_page
+def catalog(request: HttpRequest) -> HttpResponseBase:
+    """Serve the scripts' translations. A browser may keep them if it asked for this very version."""
+    response = JavaScriptCatalog.as_view(packages=["conversations"])(request)
+    if request.GET.get("version") == static_version.catalog_version():
+        patch_cache_control(response, private=True, max_age=static_version.FOR_GOOD_SECONDS, immutable=True)
+    return response
 
 
 @csrf_exempt

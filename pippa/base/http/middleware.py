@@ -32,7 +32,8 @@ class StaticFilesMiddleware(WhiteNoiseMiddleware):  # type: ignore[misc]
 
     def __init__(self, get_response: Any) -> None:
         super().__init__(get_response)
-        self.add_files(static_version.FOLDER, prefix=static_version.prefix())
+        for folder in (static_version.FOLDER, static_version.HTMX_FOLDER):
+            self.add_files(folder, prefix=static_version.prefix())
 
     def immutable_file_test(self, path: str, url: str) -> bool:
         return url.startswith(static_version.prefix())
