@@ -30,14 +30,25 @@ def pytest_collection_modifyitems(config, items):
         config.hook.pytest_deselected(items=left_out)
         items[:] = [item for item in items if item not in left_out]
     _put_slow_files_first(items)
+    _group_by_file(items)
 
 
 def _uses_a_database(item):
     return item.get_closest_marker("django_db") or set(item.fixturenames) & (ENGINES | DATABASES)
 
 
+def _group_by_file(items):
+    """One worker runs a whole file. Files that name the same `xdist_group` share a worker and its set-up."""
+    for item in items:
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(item.nodeid.partition("::")[0]))
+
+
 def _put_slow_files_first(items):
     """Leave the short files to fill the end of a parallel run. Browser files stay together, to share one."""
     slow = {item.path for item in items if item.get_closest_marker("slow")}
     in_browser = {item.path for item in items if "browser" in item.fixturenames}
-    items.sort(key=lambda item: (item.path not in slow, item.path in in_browser, item.path))
+    grouped = {item.path for item in items if item.get_closest_marker("xdist_group")}
+    items.sort(
+        key=lambda item: (item.path not in slow, item.path not in grouped, item.path in in_browser, item.path)
+    )
