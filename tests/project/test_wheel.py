@@ -13,6 +13,7 @@ import httpx
 import pytest
 from openpyxl import Workbook
 
+from pippa.base.http import script_comments
 from tests.support.engine import Engine
 from tests.support.environment import ROOT
 from tests.support.model_server import ModelServer
@@ -86,7 +87,8 @@ def test_a_page_comes_with_every_file_that_it_names(client, path):
 
 def test_every_static_file_is_served(client):
     for path in (ROOT / "static").rglob("*.*"):
-        assert client.get(f"/{path.relative_to(ROOT)}").content == path.read_bytes(), path
+        served = client.get(f"/{path.relative_to(ROOT)}").content
+        assert served == script_comments.strip(path, path.read_bytes()), path
 
 
 def test_she_speaks_korean(client):

@@ -8,6 +8,8 @@ import pytest
 from tests.support.model_server import STALL, Script
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.xdist_group("installations")
+
 
 def half_answered(engine, person):
     engine.model.queue(Script(["Half of ", STALL]), "The whole answer.")

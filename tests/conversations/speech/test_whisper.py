@@ -5,7 +5,7 @@ import pytest
 from tests.support.ollama import hub_folder
 from tests.support.sounds import encoded, noise, speech
 
-pytestmark = [pytest.mark.any_database, pytest.mark.slow]
+pytestmark = [pytest.mark.any_database, pytest.mark.slow, pytest.mark.xdist_group("torch")]
 
 FIRST, SECOND = "Please remind me to water the garden tomorrow.", "My brother lives near the river."
 

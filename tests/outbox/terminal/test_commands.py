@@ -11,6 +11,7 @@ import pytest
 
 from outbox.kit import Store
 from tests.outbox.damage import damage
+from tests.support import forking
 from tests.support.environment import ROOT
 from tests.support.model_script import STALL, Failure, Script
 from tests.support.person import Person, new_id
@@ -208,7 +209,7 @@ def test_eight_processes_share_one_store(terminal, person):
     conversations = [new_id(), new_id()]
     command = [sys.executable, "-c", WRITER, terminal.folder, person.url, person.token]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    writers = [subprocess.Popen([*command, name, *conversations], **pipes) for name in "abcdefgh"]
+    writers = [forking.Process([*command, name, *conversations], **pipes) for name in "abcdefgh"]
     for writer in writers:
         writer.stdout.readline()
     for writer in writers:

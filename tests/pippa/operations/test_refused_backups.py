@@ -14,7 +14,7 @@ import pytest
 from pippa.errors import Refusal
 from pippa.operations import backup_file, restore
 
-pytestmark = pytest.mark.any_database
+pytestmark = [pytest.mark.any_database, pytest.mark.xdist_group("installations")]
 
 
 def members_of(path):

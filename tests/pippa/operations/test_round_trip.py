@@ -16,7 +16,7 @@ from tests.support.installation import conversations_of, files_of, rows_of
 from tests.support.model_server import STALL, Script
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.any_database
+pytestmark = [pytest.mark.any_database, pytest.mark.xdist_group("installations")]
 
 KILLED_BEFORE_THE_COMMIT = """
 import os, signal

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.environment import ROOT
 
-pytestmark = pytest.mark.any_database
+pytestmark = [pytest.mark.any_database, pytest.mark.xdist_group("installations")]
 
 NEXT_MIGRATION = """
 from django.db import migrations, models

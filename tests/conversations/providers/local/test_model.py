@@ -15,7 +15,7 @@ from conversations.providers.local.download import SMALLEST_FALLBACK
 from tests.conversations.providers.calls import TIMEOUT_SECONDS, ask, refusal, request, take_until, text_of
 from tests.support.ollama import hub_folder
 
-pytestmark = [pytest.mark.any_database, pytest.mark.slow]
+pytestmark = [pytest.mark.any_database, pytest.mark.slow, pytest.mark.xdist_group("torch")]
 
 EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 QUESTION = "What is the capital of France?"

@@ -9,7 +9,7 @@ from tests.support.model_script import Script, Use
 from tests.support.waiting import until
 
 # The test of several workers brings its own PostgreSQL.
-pytestmark = pytest.mark.any_database
+pytestmark = [pytest.mark.any_database, pytest.mark.xdist_group("installations")]
 
 SECRET = "s3cret-token"
 
