@@ -7,7 +7,7 @@ from rest_framework import serializers
 
 from conversations import markdown, providers, reading
 from conversations.answering import status_messages
-from conversations.attachments import extract_job
+from conversations.attachments import notices as attachment_notices
 from conversations.browsing import pagers
 from conversations.facts import listing
 from conversations.models import Attachment, Conversation, Fact, Reply, Step, Turn
@@ -59,10 +59,10 @@ class AttachmentSerializer(serializers.ModelSerializer[Attachment]):
         )
 
     def get_problem(self, attachment: Attachment) -> str | None:
-        return extract_job.explain(attachment.problem) if attachment.problem else None
+        return attachment_notices.explain(attachment.problem) if attachment.problem else None
 
     def get_notice(self, attachment: Attachment) -> str | None:
-        return extract_job.notice(attachment) or None
+        return attachment_notices.notice(attachment.notes) or None
 
 
 class FailureSerializer(serializers.Serializer[Any]):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from conversations.attachments import notices, reader_process, scan_job
+from conversations.attachments import reader_process, scan_job
 from conversations.attachments.readers import Found
 from conversations.log import files
 from conversations.log.attachments import record_reading
@@ -10,16 +10,6 @@ from conversations.log.writing import writing
 from conversations.models import Attachment
 from pippa.base.database import release_connection
 from pippa.base.text import storable
-
-
-def explain(problem: str) -> str:
-    """Say why a file was not read, or not to its end."""
-    return notices.explain(problem)
-
-
-def notice(attachment: Attachment) -> str:
-    """Say what else was left out of it, or guessed."""
-    return notices.notice(attachment.notes)
 
 
 def read_attachment(attachment_id: int) -> bool:

@@ -49,6 +49,7 @@ _PARTS = {
 
 
 def explain(problem: str) -> str:
+    """Say why a file was not read, or not to its end."""
     return str(speech_wording.EXPLANATIONS.get(problem) or _EXPLANATIONS[Problem(problem)])
 
 

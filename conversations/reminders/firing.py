@@ -7,6 +7,7 @@ from uuid import UUID, uuid5
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from conversations import reading
 from conversations.log import own_turns
 from conversations.log.writing import Write, writing
 from conversations.models import Reminder, Turn
@@ -70,5 +71,15 @@ def _fire(write: Write, reminder: Reminder, due_at: datetime) -> bool:
     now = timezone.now()
     if reminder.kind == Reminder.Kind.SAY and now - due_at > OVERDUE:
         words = wording.with_apology(words, due_at, reminder.account.zone)
+    _move_to_listed_version(reminder)
     own_turns.add(write, reminder, key, due_at=due_at, fired_at=now, words=words)
     return True
+
+
+def _move_to_listed_version(reminder: Reminder) -> None:
+    """Follow the person to the version that they use now, unless its words would stop being private."""
+    if reminder.conversation.superseded:
+        listed = reading.versions(reminder.conversation).listed().first()
+        if listed and (listed.private or not reminder.conversation.private):
+            reminder.conversation = listed
+            reminder.save(update_fields=["conversation"])

@@ -2,8 +2,8 @@
 
 from django import template
 
-from conversations.attachments import extract_job
+from conversations.attachments import notices
 
 register = template.Library()
-register.filter("notice", extract_job.notice)
-register.filter("problem", extract_job.explain)
+register.filter("notice", lambda attachment: notices.notice(attachment.notes))
+register.filter("problem", notices.explain)

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.safestring import SafeString
 
 from conversations import markdown, providers, reading
-from conversations.attachments import extract_job
+from conversations.attachments import notices as attachment_notices
 from conversations.browsing import pagers
 from conversations.facts import listing
 from conversations.models import Attachment, Conversation, Fact, Reply, Turn
@@ -49,7 +49,10 @@ class ShownTurn:
     @property
     def files(self) -> list[tuple[Attachment, str]]:
         """Each attachment, with what kept it from being read."""
-        return [(each, each.problem and extract_job.explain(each.problem)) for each in self.turn.attachments]
+        return [
+            (each, each.problem and attachment_notices.explain(each.problem))
+            for each in self.turn.attachments
+        ]
 
     @property
     def failure(self) -> dict[str, str] | None:

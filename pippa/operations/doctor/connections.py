@@ -31,9 +31,9 @@ def connections() -> Iterator[Finding]:
             "The default connection was marked private at another address, and is not private at this one.",
             fix="If this server is private too, mark it again in Settings.",
         )
-    if stranded := _stranded(config):
+    if count := _count_without_private_model(config):
         yield advice(
-            f"Private conversations that have no private model: {stranded}.",
+            f"Private conversations that have no private model: {count}.",
             fix="Add their connection again and mark it private, or have people choose other models in them.",
         )
     has_private = Conversation.objects.visible().filter(private=True).exists()
@@ -64,7 +64,7 @@ def _examine(server: Address) -> Finding:
     return ok(f"{name} answers. Models listed: {count}.")
 
 
-def _stranded(config: ModelConfig) -> int:
+def _count_without_private_model(config: ModelConfig) -> int:
     by_model = Conversation.objects.visible().filter(private=True).values_list("model").annotate(Count("pk"))
     return sum(
         count

@@ -8,7 +8,7 @@ from conversations import log
 from conversations.archive import export
 from conversations.archive.importer import import_archive
 from conversations.archive.report import Report
-from conversations.attachments import extract_job
+from conversations.attachments import notices
 from tests.support import samples
 from tests.support.in_process import ask, run_jobs
 from tests.support.terminal import Terminal
@@ -35,7 +35,7 @@ def test_an_imported_file_has_its_notice_again(turn, account, other_account, tmp
     (tmp_path / "export.zip").write_bytes(b"".join(export.zipped(account)))
     import_archive(other_account, tmp_path / "export.zip", Report(), lambda fraction: None)
     run_jobs("read")
-    assert extract_job.notice(other_account.attachments.get()) == NOTICE
+    assert notices.notice(other_account.attachments.get().notes) == NOTICE
 
 
 @pytest.mark.any_database

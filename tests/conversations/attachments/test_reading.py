@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from conversations import log
-from conversations.attachments import extract_job, readers
+from conversations.attachments import notices, readers
 from conversations.log import files
 from conversations.models import Job
 from tests.support import samples
@@ -112,7 +112,7 @@ def other_zip(file):
 def test_a_file_that_cannot_be_read_is_kept_and_says_why(read, problem, make):
     attachment = read("file", make())
     assert (attachment.reading, attachment.problem) == ("unreadable", problem)
-    assert extract_job.explain(problem).endswith(".")
+    assert notices.explain(problem).endswith(".")
 
 
 def test_a_very_long_file_is_read_in_part_and_says_so(read):

@@ -10,7 +10,7 @@ from PIL import Image
 from conversations import log
 from conversations.answering.reply_writer import ReplyWriter
 from conversations.archive import export
-from conversations.attachments import extract_job, ocr, pages, reader_process, scan_job
+from conversations.attachments import notices, ocr, pages, reader_process, scan_job
 from conversations.attachments.readers import __main__ as reader
 from conversations.log import projects
 from conversations.memory.document_outline import outline
@@ -62,7 +62,7 @@ class TestWithAModel:
         assert attachment.text == "[Page 1]\nOne\n\n[Page 2]\nDeposit 4821\n [Page 9]\n\n[Page 3]\nThree"
         assert pages.Pages(attachment.text).at(attachment.text.index("9]")) == 2
         assert [Image.open(BytesIO(each)).height for each in pictures_sent(scripted)] == [1600, 1600]
-        assert extract_job.notice(attachment) == (
+        assert notices.notice(attachment.notes) == (
             "Page 2 was read from a scan, so it may have mistakes. "
             "Page 4 was not read: it has no readable text, like a scan."
         )
@@ -92,7 +92,7 @@ class TestWithAModel:
         file = upload(conversation, "lease.pdf", LEASE)
         projects.create_project(conversation.account, uuid.uuid4(), name="Flat", attachments=[file])
         finish_jobs()
-        assert "takes a model that can see" in extract_job.notice(Attachment.objects.get())
+        assert "takes a model that can see" in notices.notice(Attachment.objects.get().notes)
 
     def test_a_model_that_cannot_see_leaves_the_pages_unread_and_says_what_helps(
         self, conversation, scripted
@@ -100,7 +100,7 @@ class TestWithAModel:
         scripted.sees_images = False
         turn, attachment = ask_about(conversation)
         assert turn.status == "answered"
-        assert extract_job.notice(attachment) == (
+        assert notices.notice(attachment.notes) == (
             "Pages 2, 4 were not read: they have no readable text, like scans. "
             "Reading scans takes a model that can see pictures, or Tesseract on the server."
         )
@@ -118,7 +118,7 @@ class TestWithAModel:
         monkeypatch.setattr(scan_job, "MOST_SCANNED_PAGES", 1)
         monkeypatch.setattr("conversations.attachments.notices.MOST_SCANNED_PAGES", 1)
         scripted.queue(Script(["Deposit"], finish="length"))
-        notice = extract_job.notice(ask_about(conversation)[1])
+        notice = notices.notice(ask_about(conversation)[1].notes)
         assert len(pictures_sent(scripted)) == 1
         assert "The end of page 2 was not read. Page 4 was not read" in notice
         assert notice.endswith("At most 1 scanned pages of a file are read.")
@@ -146,7 +146,7 @@ def test_an_outage_delays_no_answer_and_repeats_no_page(conversation, scripted, 
     scripted.queue("Two", Failure(503), "I have only some of it.", "Four")
     turn, attachment = ask_about(conversation)
     assert turn.reply.notices == ["unread"]
-    assert extract_job.notice(attachment).endswith("Page 4 is a scan, and has not been read yet.")
+    assert notices.notice(attachment.notes).endswith("Page 4 is a scan, and has not been read yet.")
     outline(attachment.pk, attachment.text).save()
     finish_jobs()
     attachment.refresh_from_db()
@@ -173,4 +173,4 @@ def test_ocr_reads_korean_and_english_without_a_model(conversation, scripted, mo
     assert first.startswith("[Page 1]\n임대차 계약서\n계약 기간은 2025년 3월부터")
     assert second == f"[Page 2]\n{english}".strip()
     assert (attachment.reading, attachment.problem, pictures_sent(scripted)) == ("document", "", [])
-    assert extract_job.notice(attachment) == "Pages 1–2 were read from scans, so they may have mistakes."
+    assert notices.notice(attachment.notes) == "Pages 1–2 were read from scans, so they may have mistakes."

@@ -13,6 +13,7 @@ from conversations import answering, log, reading
 from conversations.log import own_turns
 from conversations.log.writing import writing
 from conversations.models import Conversation, Reminder
+from conversations.reminders import firing
 from tests.conversations.log.forks import edit, fork
 from tests.support.environment import ON_POSTGRESQL
 from tests.support.in_process import ask, client_for, fill, signed_in, submit
@@ -153,6 +154,18 @@ def test_a_reminder_in_any_version_marks_the_row_until_it_is_seen(api, account, 
     assert reading.unseen_conversations(account) == ids(original) == ids(*rows(account))
     log.mark_seen(account, first.request_id)
     assert reading.unseen_conversations(account) == []
+
+
+@pytest.mark.any_database
+@pytest.mark.parametrize("private", [False, True])
+def test_a_reminder_follows_an_edit_unless_it_would_stop_being_private(api, account, original, private):
+    api.post("/api/reminders", remind(original), format="json")
+    version = edit(original, 2, "Deux")
+    Conversation.objects.filter(pk=original.pk).update(private=private)
+    Reminder.objects.update(next_at=timezone.now())
+    firing.fire_due()
+    holder = original if private else version
+    assert rows(account) == [holder] == [Reminder.objects.get().turns.get().conversation]
 
 
 def test_versions_travel_in_an_export(api, account, other_account, run_import, original):
