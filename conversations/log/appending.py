@@ -4,12 +4,11 @@ SQLite has one writer and syncs the disk at each commit. So whichever thread get
 the others are waiting to add, in one statement. PostgreSQL groups commits by itself.
 """
 
-from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from itertools import chain
-from threading import Lock
+from threading import Condition
 from typing import Any
 
 from django.db import connection
@@ -29,8 +28,31 @@ class _Addition:
     stored: Future[bool] = field(default_factory=Future)
 
 
-_waiting: deque[_Addition] = deque()
-_storing = Lock()
+class _GroupCommit:
+    """One thread at a time stores all that waits. Those that it served go on during the next commit."""
+
+    def __init__(self) -> None:
+        self._changed = Condition()
+        self._waiting: list[_Addition] = []
+        self._is_storing = False
+
+    def store(self, own: _Addition) -> bool:
+        with self._changed:
+            self._waiting.append(own)
+            self._changed.wait_for(lambda: own.stored.done() or not self._is_storing)
+            if own.stored.done():
+                return own.stored.result()
+            additions, self._waiting, self._is_storing = self._waiting, [], True
+        try:
+            _store_together(additions)
+        finally:
+            with self._changed:
+                self._is_storing = False
+                self._changed.notify_all()
+        return own.stored.result()
+
+
+_group = _GroupCommit()
 
 
 def append(reply: Reply, text: str, reasoning: str, values: dict[str, Any]) -> bool:
@@ -39,15 +61,10 @@ def append(reply: Reply, text: str, reasoning: str, values: dict[str, Any]) -> b
     if values or connection.vendor != "sqlite" or connection.in_atomic_block:
         with sqlite_write_lock():
             return reply.pk in _store([own], values)
-    _waiting.append(own)
-    with _storing:
-        if not own.stored.done():
-            _store_waiting()
-    return own.stored.result()
+    return _group.store(own)
 
 
-def _store_waiting() -> None:
-    additions = [_waiting.popleft() for _ in range(len(_waiting))]
+def _store_together(additions: Sequence[_Addition]) -> None:
     try:
         with sqlite_write_lock():
             stored = _store(additions, {})

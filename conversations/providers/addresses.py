@@ -1,7 +1,10 @@
 """Parse a model setting such as `ollama:qwen3:8b`, and find the provider that serves it."""
 
+import gc
 import os
+import sys
 import threading
+from collections.abc import Callable
 from pkgutil import resolve_name
 from urllib.parse import urlsplit
 
@@ -61,5 +64,14 @@ def provider_at(address: Address) -> Provider:
     if address not in _providers:
         with _providers_lock:
             if address not in _providers:
-                _providers[address] = resolve_name(PROVIDERS[address.kind])(address)
+                _providers[address] = _provider_class(address.kind)(address)
     return _providers[address]
+
+
+def _provider_class(kind: str) -> Callable[[Address], Provider]:
+    is_new = PROVIDERS[kind].partition(":")[0] not in sys.modules
+    found: Callable[[Address], Provider] = resolve_name(PROVIDERS[kind])
+    if is_new:
+        # A vendor's classes stay for good, and searching them for garbage would pause every answer.
+        gc.freeze()
+    return found

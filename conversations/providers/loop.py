@@ -2,11 +2,18 @@
 
 import asyncio
 import os
+import sys
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import Future
 from functools import cache
 from typing import Any, TypeVar
+
+if sys.platform == "win32":
+    from asyncio import new_event_loop
+else:
+    # asyncio's own loop gives up the GIL three times for each chunk, and in a busy engine waits for it again.
+    from uvloop import new_event_loop
 
 T = TypeVar("T")
 
@@ -15,7 +22,7 @@ _starting = threading.Lock()
 
 @cache
 def _shared_loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
+    loop = new_event_loop()
     threading.Thread(target=loop.run_forever, name="providers", daemon=True).start()
     return loop
 

@@ -85,13 +85,14 @@ class OpenAIProvider(Provider):
             async for chunk in events.server_sent(stream.response.aiter_bytes()):
                 if done := events.DONE in chunk:
                     break
-                yield Ping()
+                pieces: list[Piece] = []
                 usage = chunk.get("usage") or usage
                 for choice in chunk.get("choices") or ():
                     finish = choice.get("finish_reason") or finish
                     collector.feed(delta := choice.get("delta") or {})
-                    for piece in _pieces(delta):
-                        yield piece
+                    pieces += _pieces(delta)
+                for piece in pieces or [Ping()]:
+                    yield piece
         # Some servers give no reason, and mark the end with `[DONE]` alone.
         if finish or done:
             for call in collector.calls():
