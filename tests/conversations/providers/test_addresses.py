@@ -48,3 +48,14 @@ def test_nothing_heavy_is_imported_before_it_is_used(pytestconfig):
     modules = subprocess.check_output([sys.executable, "-c", script], cwd=pytestconfig.rootpath, text=True)
     heavy = {"django", "openai", "anthropic", "ollama", "httpx", "torch", "transformers", "huggingface_hub"}
     assert not heavy & set(modules.split())
+
+
+def test_a_vendors_client_is_left_out_of_garbage_collection():
+    script = """
+import gc
+from conversations.providers.addresses import parse_address, provider_at
+provider = provider_at(parse_address("ollama:test"))
+print(any(each is type(provider) for each in gc.get_objects()))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert done.stdout.strip() == "False"
