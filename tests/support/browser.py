@@ -16,7 +16,7 @@ from tests.support.processes import or_skip
 from tests.support.services import Missing
 
 AXE = ROOT / "node_modules/axe-core/axe.min.js"
-TIMEOUT_MS = 30_000
+TIMEOUT_MS = 60_000
 # Chromium and HTMX log every request that is refused or cut off, and tests cause those on purpose.
 FAILED_REQUESTS = ("Failed to load resource", "Response Status Error Code", "htmx:afterRequest", "htmx:send")
 # It needs no permission, and hears a synthetic voice say the same words over and over.

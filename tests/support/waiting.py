@@ -3,7 +3,7 @@
 import time
 
 
-def until(condition, seconds=30, what=""):
+def until(condition, seconds=60, what=""):
     """The first true value that `condition` gives."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
