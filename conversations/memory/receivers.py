@@ -13,25 +13,26 @@ from django.utils.translation import gettext as _
 from conversations.llm import budget
 from conversations.log import signals
 from conversations.log.forking import clone
-from conversations.memory import exchanges, turn_cache
+from conversations.memory import exchanges, summaries, turn_cache
 from conversations.memory.shares import Shares
 from conversations.models import Conversation, Document, Job, Summary, Turn
-from pippa.base.prepared import among, prepared
+from pippa.base.prepared import prepared
 from pippa.errors import Conflict
 
 
 @receiver(signals.turns_changed)
 def drop_summaries(turns: Sequence[Turn], **_signal: Any) -> None:
-    if covering := _covering(turns[0].conversation_id, turns[0].seq, turns[-1].seq):
-        Summary.objects.filter(pk__in=among(covering)).delete()
+    conversation_id, first_seq, last_seq = turns[0].conversation_id, turns[0].seq, turns[-1].seq
+    # A merged summary lies within a current one, and there are few of those however long the log is.
+    if _current_reaching(conversation_id, first_seq):
+        Summary.objects.filter(
+            conversation_id=conversation_id, first_seq__lte=last_seq, last_seq__gte=first_seq
+        ).delete()
 
 
 @prepared
-def _covering(conversation_id: int, first_seq: int, last_seq: int) -> QuerySet[Summary, int]:
-    found = Summary.objects.filter(
-        conversation=conversation_id, first_seq__lte=last_seq, last_seq__gte=first_seq
-    )
-    return found.values_list("pk", flat=True)
+def _current_reaching(conversation_id: int, seq: int) -> QuerySet[Summary, int]:
+    return summaries.current(conversation_id).filter(last_seq__gte=seq).values_list("pk", flat=True)[:1]
 
 
 @receiver(signals.turns_erased)

@@ -12,8 +12,9 @@ from typing import Any, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import Expression, QuerySet, Value
+from django.db.models import Expression, ExpressionList, Field, Lookup, QuerySet
 from django.db.models.expressions import RawSQL
+from django.db.models.sql import Query
 
 P = ParamSpec("P")
 Row = TypeVar("Row")
@@ -31,9 +32,17 @@ class Parameter(Expression):
     def __init__(self, position: int) -> None:
         super().__init__()
         self.position = position
+        self.compared_with: Field[Any, Any] | None = None
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         return "%s", [self]
+
+    def value_in(self, values: Sequence[Any], connection: BaseDatabaseWrapper) -> Any:
+        """Convert its value for the database, as a look-up would."""
+        value = values[self.position]
+        if self.compared_with:
+            return self.compared_with.get_db_prep_value(value, connection)
+        return json.dumps(value) if isinstance(value, list) else value
 
 
 def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
@@ -43,13 +52,14 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     arguments it gets `Parameter`s, which it can only use as values in the query. A list is for `among`.
     """
 
+    # By vendor too, because a restore points the default alias at a SQLite file.
     @lru_cache(MOST_VARIANTS)
-    def compiled(count: int, **constants: Any) -> _Statement:
+    def compiled(vendor: str, count: int, **constants: Any) -> _Statement:
         return _Statement(build(*map(Parameter, range(count)), **constants))  # type: ignore[arg-type]
 
     @wraps(build)
     def run(*values: P.args, **constants: P.kwargs) -> list[Row]:
-        return compiled(len(values), **constants).run(values)
+        return compiled(connections[DEFAULT_DB_ALIAS].vendor, len(values), **constants).run(values)
 
     return run
 
@@ -67,6 +77,7 @@ def first(rows: Sequence[Row]) -> Row | None:
 class _Statement:
     def __init__(self, queryset: QuerySet[Any, Any]) -> None:
         self._queryset = queryset
+        _assign_fields(queryset.query)
         self._compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         self._sql, self._params = self._compiler.as_sql()
         # It belongs to this thread, and must be free to close when that ends.
@@ -76,7 +87,7 @@ class _Statement:
         """Evaluate a copy of the queryset, whose compiler has the SQL ready and this thread's connection."""
         connection = connections[DEFAULT_DB_ALIAS]
         params = [
-            _adapted(values[each.position], connection) if isinstance(each, Parameter) else each
+            each.value_in(values, connection) if isinstance(each, Parameter) else each
             for each in self._params
         ]
         compiler = copy(self._compiler)
@@ -86,9 +97,16 @@ class _Statement:
         return list(queryset)
 
 
-def _adapted(value: Any, connection: BaseDatabaseWrapper) -> Any:
-    if isinstance(value, int | str):
-        return value
-    if isinstance(value, list):
-        return json.dumps(value)
-    return Value(value).output_field.get_db_prep_value(value, connection)
+def _assign_fields(node: Any, field: "Field[Any, Any] | None" = None) -> None:
+    """Give each parameter in a query the field that it is compared with."""
+    if isinstance(node, Parameter):
+        node.compared_with = field
+    elif isinstance(node, Lookup):
+        _assign_fields(node.lhs)
+        _assign_fields(node.rhs, node.lhs.output_field)
+    elif isinstance(node, Query):
+        for part in (node.where, *node.annotations.values(), *node.combined_queries):
+            _assign_fields(part)
+    elif hasattr(node, "get_source_expressions"):
+        for part in node.get_source_expressions():
+            _assign_fields(part, field if isinstance(node, ExpressionList) else None)

@@ -4,7 +4,9 @@ import pytest
 from django.db.models.sql.query import Query
 
 from conversations import answering, providers
-from tests.support.in_process import submit
+from conversations.memory.receivers import drop_summaries
+from conversations.models import Summary, Turn
+from tests.support.in_process import fill, submit
 from tests.system.cost_meter import cost_of
 from tests.system.test_query_cost import QUESTION, grow
 
@@ -44,3 +46,18 @@ def test_a_turn_builds_few_queries(account, scripted, settings, monkeypatch):
     monkeypatch.setattr(providers.Call, "__enter__", reach)
     assert cost_of(to_the_model).queries <= MOST_QUERIES
     assert len(compiled) <= MOST_BUILT, compiled
+
+
+def test_a_write_walks_no_merged_summaries_yet_drops_those_of_its_turn(conversation):
+    [old, _] = fill(conversation, [("Old", "Yes"), ("Later", "No")])
+    wide = conversation.summaries.create(first_seq=1, last_seq=1000, level=1)
+    Summary.objects.bulk_create(
+        Summary(conversation=conversation, first_seq=seq, last_seq=seq, merged_into=wide)
+        for seq in range(1, 1001)
+    )
+    assert cost_of(lambda: drop_summaries([Turn(conversation=conversation, seq=1001)])).steps < 200
+    drop_summaries([old])
+    assert (conversation.summaries.count(), conversation.summaries.earliest("first_seq").first_seq) == (
+        999,
+        2,
+    )

@@ -5,6 +5,7 @@ from uuid import uuid4
 
 import pytest
 from django.db import connection
+from django.db.models import Exists, OuterRef
 
 from conversations.models import Conversation
 from pippa.base.prepared import among, first, prepared
@@ -43,6 +44,34 @@ def test_rows_are_read_afresh_as_models_with_their_relations(made, django_assert
         after = first(named(made[0].public_id, made[0].created_at))
         assert (before.title, after.title, after.account) == ("plain", "renamed", made[0].account)
     assert first(named(uuid4(), made[0].created_at)) is None
+
+
+def test_a_value_is_converted_by_its_field_in_ranges_and_subqueries_too(made):
+    @prepared
+    def found(public_id, since, until, account_id):
+        inner = Conversation.objects.filter(pk=OuterRef("pk"), public_id=public_id)
+        return Conversation.objects.filter(
+            Exists(inner), created_at__range=(since, until), account=account_id
+        )
+
+    one = made[1]
+    assert found(one.public_id, one.created_at, one.created_at, one.account_id) == [one]
+    assert found(*map(str, (one.public_id, one.created_at, one.created_at, one.account_id))) == [one]
+
+
+def test_each_kind_of_database_has_its_own_sql(made, monkeypatch):
+    built = []
+
+    @prepared
+    def everything():
+        built.append(connection.vendor)
+        return Conversation.objects.all()
+
+    everything()
+    monkeypatch.setattr(connection, "vendor", "another")
+    everything()
+    monkeypatch.undo()
+    assert built == [connection.vendor, "another"]
 
 
 @pytest.mark.django_db(transaction=True)
