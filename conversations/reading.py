@@ -34,7 +34,7 @@ class Page:
 
 
 def conversation(account: Account, public_id: UUID, *, deleted_too: bool = False) -> Conversation:
-    found = first(_conversation(account.pk, UUID(str(public_id))))
+    found = first(_conversation(account.pk, public_id))
     if found is None:
         raise NotFound("conversation_not_found", _("There is no such conversation."))
     if not deleted_too:

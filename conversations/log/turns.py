@@ -36,7 +36,7 @@ def submit_turn(
     check_question(text, attachments)
     with writing(account.pk) as write:
         conversation = reading.conversation(account, conversation_id)
-        if existing := first(_stored(account.pk, UUID(str(request_id)))):
+        if existing := first(_stored(account.pk, request_id)):
             _check_same_request(existing, conversation, text, attachments)
             return existing, False
         enclosed = uploaded(account, attachments) if attachments else []

@@ -17,7 +17,7 @@ from tests.system.cost_meter import cost_of
 
 SHORT, LONG = 500, 4000
 MORE_ROWS, MORE_STEPS = 1.5, 3
-"""The log grows ninefold. So does one small step: a write walks the index of its conversation's summaries."""
+"""The log grows ninefold."""
 QUESTION = f"What did I say about {', '.join(WORDS[30:36])}?"
 """Its words are common enough that recall reads all the matches it ever will, even in the short log."""
 
