@@ -89,5 +89,9 @@ def time_turn(engine: Engine, person: Person, conversation_id: str, chatter: Cha
 
 
 def wait_for_quiet(engine: Engine) -> None:
-    """Wait for background jobs, which an instant model finishes while a person reads the answer."""
-    until(lambda: not count(engine, "conversations_job"), 120, "background work to end")
+    """Wait for background jobs, which an instant model finishes while a person reads the answer.
+
+    Learning facts begins only seconds later, and runs whenever it falls due.
+    """
+    busy = "conversations_job WHERE kind != 'facts' OR holder IS NOT NULL"
+    until(lambda: not count(engine, busy), 120, "background work to end")
