@@ -45,7 +45,8 @@ def _claimable(conversation_id: int) -> Turn | None:
     turn = first(_next_unfinished(conversation_id))
     if turn is None or (turn.status, turn.pause) == _WITH_WORKER or turn.awaits_transcript:
         return None
-    return turn
+    claimable: Turn = turn
+    return claimable
 
 
 @prepared

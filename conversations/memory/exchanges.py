@@ -292,7 +292,7 @@ def _page(
             fresh[each.seq] = each
             if each.seq not in dependent and max(len(each.typed), len(each.answer)) < most:
                 cached[each.seq] = each
-    return _with_day_marks([each for seq in seqs if (each := fresh.get(seq) or cached.get(seq))])
+    return _with_day_marks([found for seq in seqs if (found := fresh.get(seq) or cached.get(seq))])
 
 
 def pinned(conversation: Conversation) -> list[Exchange]:

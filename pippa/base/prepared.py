@@ -34,7 +34,7 @@ class Parameter(Expression):
         self.position = position
         self.compared_with: Field[Any, Any] | None = None
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         return "%s", [self]
 
     def value_in(self, values: Sequence[Any], connection: BaseDatabaseWrapper) -> Any:
@@ -59,7 +59,8 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
 
     @wraps(build)
     def run(*values: P.args, **constants: P.kwargs) -> list[Row]:
-        return compiled(connections[DEFAULT_DB_ALIAS].vendor, len(values), **constants).run(values)
+        hashable: dict[str, Any] = constants
+        return compiled(connections[DEFAULT_DB_ALIAS].vendor, len(values), **hashable).run(values)
 
     return run
 
