@@ -15,7 +15,7 @@ from conversations.models import Attachment, Conversation, Document, Enclosure, 
 from conversations.workers import dispatch, jobs, wakeups
 from pippa.accounts.models import Account
 
-FILE_BYTES_A_CHARACTER = 50
+FILE_BYTES_A_CHARACTER = 20
 """Deleting this much of a file's text takes about as long as indexing one character."""
 
 
