@@ -147,7 +147,7 @@ def _add_files(
         return
     if len(held) + len(new) > limits.PROJECT_FILES:
         raise TooLarge(_("A project can hold 1,000 files at most."))
-    file_log = project.file_log
+    file_log, turns = project.file_log, []
     for seq, attachment in enumerate(uploaded(project.account, new), start=file_log.turn_count + 1):
         turn = file_log.turns.create(
             account_id=project.account_id,
@@ -165,7 +165,8 @@ def _add_files(
         if count is None:
             count = tokens.estimate(stored.values_list("text", flat=True).get())
         project.files.create(attachment=attachment, turn=turn, tokens=count)
-        signals.send_turns_changed([turn])
+        turns.append(turn)
+    signals.send_turns_changed(turns)
     write.change(file_log, turn_count=file_log.turn_count + len(new))
     jobs.request("project", project.pk)
 
