@@ -22,9 +22,7 @@ def or_skip(service, *arguments, **options):
 @pytest.fixture(scope="session")
 def postgresql():
     # Autovacuum sees no row of a test's transaction. Plans made for "no rows" then take minutes.
-    # Syncing to disk matters only when the machine itself goes down.
-    options = ["--autovacuum=off", "--fsync=off"]
-    with or_skip(PostgreSQL, django_settings.POSTGRESQL_PORT, options) as server:
+    with or_skip(PostgreSQL, django_settings.POSTGRESQL_PORT, ["--autovacuum=off"]) as server:
         yield server
 
 
