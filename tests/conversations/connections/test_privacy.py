@@ -14,7 +14,7 @@ from conversations.facts import listing
 from conversations.llm import budget, completion, outgoing
 from conversations.llm.privacy import NoPrivateModel, Origin
 from conversations.log.attachments import record_reading
-from conversations.memory import prompt
+from conversations.memory import facts, prompt
 from conversations.models import Fact, Job
 from conversations.models.log import ConversationQuerySet
 from conversations.providers import Message
@@ -111,7 +111,7 @@ def test_its_summaries_and_those_of_its_files_are_written_by_its_own_model(
     finish_jobs()
     assert set(private.summaries.exclude(model="").values_list("model", flat=True)) == {HOME}
     assert account.attachments.get().document.finished
-    assert received(hosted) == "[[], []]"
+    assert received(hosted) == "[[], [], []]"
 
 
 @pytest.mark.any_database
@@ -257,7 +257,7 @@ def test_it_stays_with_its_model_when_the_default_moves_elsewhere(account, hoste
     connections.choose({"answers": ""})
     assert [ask(each, "And now?").reply.model for each in (earlier, later)] == [HOME, HOME]
     finish_jobs()
-    assert received(hosted) == "[[], []]"
+    assert received(hosted) == "[[], [], []]"
 
 
 @pytest.mark.parametrize("chosen", ["in the conversation", "as the default", "as the default, once"])
@@ -336,6 +336,8 @@ def test_a_prompt_that_a_faulty_query_has_filled_is_stopped_as_it_leaves(
 ):
     with monkeypatch.context() as faulty:
         faulty.setattr(listing, "for_models", lambda account_id, private: Fact.objects.all())
+        # The prepared query may have been compiled before the fault.
+        faulty.setattr(facts, "_by_importance", facts._by_importance.__wrapped__)
         assert ask(start(account), "Hello there").reply.error_code == "no_private_model"
         finish_jobs()
     monkeypatch.setattr(ConversationQuerySet, "shared_with", lambda everything, reader: everything)

@@ -17,7 +17,16 @@ from conversations.log import upgrade_copies
 from conversations.log.attachments import record_reading
 from conversations.memory import document_job, documents
 from conversations.models import Document, DocumentSummary, Job
-from tests.support.in_process import ask, client_for, fill, fresh, run_jobs, submit, upload
+from tests.support.in_process import (
+    ask,
+    client_for,
+    do_background_work,
+    fill,
+    fresh,
+    run_jobs,
+    submit,
+    upload,
+)
 from tests.support.memory import filler_turns, preview
 from tests.support.model_server import Failure, count_tokens
 from tests.support.samples import pdf
@@ -305,6 +314,8 @@ def test_erasing_removes_the_summaries(conversation, worker):
     turn = ask(conversation, "Hello!", attachments=[report(conversation)])
     assert DocumentSummary.objects.exists()
     log.erase_turn(conversation.account, turn.request_id)
+    assert not DocumentSummary.objects.exists()
+    do_background_work()
     assert marks(every_row()) == []
 
 
