@@ -16,6 +16,8 @@ from tests.support.in_process import ask
 from tests.support.log_contents import all_columns, attached_files, exported, turns, visible
 from tests.support.stored_text import every_row
 
+pytestmark = pytest.mark.slow
+
 SAMPLES = Path(__file__).parent / "samples"
 EDITED = ("q1 a1 q2 a2 q3 a3", "q1 a1 q2b old", "q1 a1 q2b new")
 

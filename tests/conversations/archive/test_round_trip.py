@@ -18,6 +18,8 @@ from tests.support.in_process import ask, client_for, do_background_work, fill, 
 from tests.support.log_contents import all_columns, all_exchanges, attached_files, exported, turns, visible
 from tests.support.selection import seeds
 
+pytestmark = pytest.mark.slow
+
 KEPT = Path(__file__).with_name("samples")
 WORDS = ["tea", "서울에서", "😀", "\n", "\r\n", "  ", '"', "\\", "\u2028", "{", "<b>", "é", "e\u0301", "\x1b"]
 CONTEXT = {"budget_tokens": 900, "used_tokens": 40, "parts": [], "yielded": []}
@@ -107,7 +109,6 @@ class Life:
 
 
 @pytest.mark.parametrize("seed", seeds(3))
-@pytest.mark.slow
 def test_any_log_comes_back_whole_from_its_export(
     run_import, account, other_account, scripted, short_batches, seed
 ):

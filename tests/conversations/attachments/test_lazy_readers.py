@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 PROGRAM = """
 import runpy, sys
 runpy.run_module("conversations.attachments.readers", run_name="__main__")

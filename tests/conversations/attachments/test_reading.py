@@ -13,7 +13,7 @@ from conversations.models import Job
 from tests.support import samples
 from tests.support.in_process import run_jobs
 
-pytestmark = pytest.mark.any_database
+pytestmark = [pytest.mark.any_database, pytest.mark.slow]
 
 NOTE = "사물함 번호\n  4821 입니다."
 

@@ -22,6 +22,8 @@ from tests.support.in_process import ask, run_jobs, submit, upload
 from tests.support.model_script import Failure, Script
 from tests.support.samples import SCAN
 
+pytestmark = pytest.mark.slow
+
 LEASE = samples.pdf("One", SCAN, "Three", SCAN)
 
 
@@ -156,7 +158,6 @@ def test_an_outage_delays_no_answer_and_repeats_no_page(conversation, scripted, 
 
 
 @pytest.mark.any_database
-@pytest.mark.slow
 @pytest.mark.skipif(
     not (ocr.is_installed() and documents.KOREAN_FONT.exists()),
     reason="Install tesseract-ocr, tesseract-ocr-kor and fonts-noto-cjk.",

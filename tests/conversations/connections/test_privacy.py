@@ -27,6 +27,8 @@ from tests.support.in_process import ask, fill, fresh, submit, upload
 from tests.support.memory import filler_turns, preview
 from tests.support.model_server import ModelServer, Script, Use
 
+pytestmark = pytest.mark.slow
+
 SECRET = "My zebrafinch is called Quillon"
 ABOUT_IT = "What is my zebrafinch called?"
 

@@ -9,7 +9,7 @@ from conversations import log
 from tests.support.in_process import ask, client_for
 from tests.support.log_contents import exported
 
-pytestmark = pytest.mark.any_database
+pytestmark = [pytest.mark.any_database, pytest.mark.slow]
 
 
 def proposing(*quotes):

@@ -16,6 +16,8 @@ from tests.support.in_process import ask, client_for, do_background_work, fill
 from tests.support.log_contents import exported
 from tests.support.stored_text import every_row, files_holding, text_of
 
+pytestmark = pytest.mark.slow
+
 LEEDS, YORK, BATH = "Lives in Leeds", "Lives in York", "Lives in Bath"
 
 

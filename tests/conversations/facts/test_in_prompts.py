@@ -16,6 +16,8 @@ from conversations.models import Fact
 from tests.support.in_process import ask
 from tests.support.memory import preview
 
+pytestmark = pytest.mark.slow
+
 
 def add_trivia(account, count):
     Fact.objects.bulk_create(

@@ -20,7 +20,7 @@ from tests.support.model_script import Script, Use
 from tests.support.stored_text import every_row, files_holding
 from tests.support.tools import go_on, retry, shown, statuses
 
-pytestmark = pytest.mark.usefixtures("toolbox")
+pytestmark = [pytest.mark.usefixtures("toolbox"), pytest.mark.slow]
 
 
 @pytest.fixture

@@ -20,6 +20,8 @@ from tests.support.in_process import ask, client_for, fill, signed_in, submit
 from tests.support.log_contents import exported
 from tests.support.person import new_id
 
+pytestmark = pytest.mark.slow
+
 TALK = [("One", "A"), ("Two", "B"), ("Three", "C")]
 
 

@@ -12,7 +12,7 @@ from conversations.memory import compaction
 from tests.support.in_process import ask, fill, submit
 from tests.support.memory import filler_turns, preview
 
-pytestmark = pytest.mark.any_database
+pytestmark = [pytest.mark.any_database, pytest.mark.slow]
 
 RULES = [f"{number}번 규칙: 대답할 때는 언제나 존댓말을 쓰지 말고 짧게 말해 줘." for number in range(1, 61)]
 

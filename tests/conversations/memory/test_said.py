@@ -11,6 +11,8 @@ from tests.support.in_process import ask, do_background_work, fill
 from tests.support.memory import preview
 from tests.support.model_server import Script
 
+pytestmark = pytest.mark.slow
+
 ANSWER = "Here is a thorough answer to that. " * 60
 
 

@@ -19,7 +19,7 @@ from tests.support.exports import jsonl, log_records
 from tests.support.in_process import fill, run_jobs, submit, upload
 from tests.system.cost_meter import cost_of
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.slow]
 
 BUDGETS = [Budget(Address("openai", "test"), window, 512) for window in (2048, 8192, 9000)]
 ZONES = ["UTC", "Pacific/Kiritimati", "Pacific/Pago_Pago"]

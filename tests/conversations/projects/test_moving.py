@@ -6,6 +6,8 @@ from tests.support.in_process import ask, fill, run_jobs
 from tests.support.log_contents import exported
 from tests.support.person import new_id
 
+pytestmark = pytest.mark.slow
+
 
 def everything(desk):
     projects = desk.call("get", "projects")["results"]

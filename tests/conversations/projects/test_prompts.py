@@ -8,6 +8,8 @@ from tests.support.in_process import ask, do_background_work, fill, run_jobs, si
 from tests.support.memory import filler_turns, preview
 from tests.system.cost_meter import cost_of
 
+pytestmark = pytest.mark.slow
+
 KEY = "Where is the spare key to the boathouse?"
 
 
@@ -117,6 +119,7 @@ def test_her_tools_know_its_files(desk, own):
     elsewhere = own.conversation()
     own.turn(within=elsewhere, attachments=[upload(elsewhere, "report.pdf", b"Another report")])
     inside = desk.start(desk.project(files={"report.pdf": report()}))
+    run_jobs("passages")
     found = own.search("spare key boathouse", inside)
     assert all(each in found for each in (DETAIL, "report.pdf, page 4", 'project "Boathouse"'))
     step = own.call(own.turn(within=inside), "read_attachment", name="report", from_page=41)

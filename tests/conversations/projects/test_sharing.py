@@ -9,6 +9,8 @@ from tests.conversations.projects.conftest import DETAIL, report
 from tests.support.connections import HOME, finish_jobs, home, hosted, received, second_server  # noqa: F401
 from tests.support.in_process import ask, run_jobs
 
+pytestmark = pytest.mark.slow
+
 
 def test_its_own_conversations_come_first_however_many_others_match(desk, settings):
     settings.PIPPA_CONTEXT_TOKENS = 1024

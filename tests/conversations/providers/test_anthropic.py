@@ -4,7 +4,7 @@ from conversations.providers import Image, Problem, ProviderError, embed
 from tests.conversations.providers.calls import ask, refusal
 from tests.support.model_server import Script
 
-pytestmark = [pytest.mark.any_database, pytest.mark.parametrize("kind", ["anthropic"])]
+pytestmark = [pytest.mark.any_database, pytest.mark.parametrize("kind", ["anthropic"]), pytest.mark.slow]
 
 
 def blocks(call):

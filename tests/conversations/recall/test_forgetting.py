@@ -10,7 +10,7 @@ from tests.support.in_process import ask, do_background_work, fill
 from tests.support.memory import add_old_turns, filler_turns, recalled, search_results, upload_document
 from tests.support.stored_text import every_row
 
-pytestmark = pytest.mark.usefixtures("small_window")
+pytestmark = [pytest.mark.usefixtures("small_window"), pytest.mark.slow]
 
 SECRET = "xylophonequartz"
 

@@ -11,7 +11,7 @@ from conversations.recall.index import indexer
 from tests.support.in_process import ask, do_background_work, fill
 from tests.support.memory import add_old_turns, filler_turns, parts, preview, recalled, upload_document
 
-pytestmark = pytest.mark.usefixtures("small_window")
+pytestmark = [pytest.mark.usefixtures("small_window"), pytest.mark.slow]
 
 TOLD_AND_ASKED = [
     ("We were hiking near the glaciers.", "Which glacier did I hike to?"),

@@ -19,6 +19,8 @@ from conversations.recall.search.snippets import Snippet
 from tests.support.in_process import do_background_work, fill, submit
 from tests.support.memory import filler_turns, search_results, upload_document
 
+pytestmark = pytest.mark.slow
+
 
 def marked(result):
     return re.findall("<mark>(.*?)</mark>", result["snippet_html"])

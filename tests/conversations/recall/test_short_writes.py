@@ -17,6 +17,8 @@ from conversations.recall.models import LongMessage, Passage, Terms, Volume
 from tests.support.in_process import ask, client_for, fill, run_jobs, submit
 from tests.support.memory import recalled, search_results
 
+pytestmark = pytest.mark.slow
+
 ROOM = 3000
 """Stands in for the characters that one write has room for, so that short texts prove the same."""
 

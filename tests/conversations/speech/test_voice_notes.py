@@ -23,6 +23,8 @@ from tests.support.model_script import Failure
 from tests.support.sounds import encoded, noise, tone
 from tests.support.stored_text import every_row
 
+pytestmark = pytest.mark.slow
+
 WORDS = "Remember that my sister is called Wilhelmina."
 
 

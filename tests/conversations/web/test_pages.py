@@ -11,6 +11,8 @@ from conversations.markdown.limits import MAX_DEPTH
 from conversations.models import Conversation, Reply
 from tests.support.in_process import ask, fill
 
+pytestmark = pytest.mark.slow
+
 
 def page_of(conversation):
     return f"/c/{conversation.public_id}"

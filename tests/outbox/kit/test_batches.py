@@ -13,6 +13,8 @@ from outbox.kit.item import State
 from pippa.accounts import devices
 from tests.outbox.kit.network import Fault, Network
 
+pytestmark = pytest.mark.slow
+
 FIRST, SECOND = CONVERSATIONS = [uuid.UUID(int=1), uuid.UUID(int=2)]
 
 

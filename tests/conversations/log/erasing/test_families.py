@@ -16,6 +16,8 @@ from tests.support.memory import upload_document
 from tests.support.person import new_id
 from tests.support.stored_text import every_row
 
+pytestmark = pytest.mark.slow
+
 PIN = "pin4711"
 
 

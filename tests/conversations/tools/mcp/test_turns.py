@@ -12,7 +12,7 @@ from tests.support.mcp_server import SEND_NOTE
 from tests.support.model_script import Script, Use
 
 # An outside tool runs on a thread of its own, which must see the test's rows.
-pytestmark = [pytest.mark.any_database, pytest.mark.django_db(transaction=True)]
+pytestmark = [pytest.mark.any_database, pytest.mark.django_db(transaction=True), pytest.mark.slow]
 
 
 @pytest.fixture

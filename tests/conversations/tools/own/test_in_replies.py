@@ -13,6 +13,8 @@ from tests.support.model_server import Script, Think, Use
 from tests.support.samples import sideways_photo
 from tests.support.stored_text import every_row
 
+pytestmark = pytest.mark.slow
+
 OWN = {"search_memory", "read_attachment", "remember", "forget"}
 
 

@@ -15,6 +15,8 @@ from conversations.tools.read_attachment import READ_ATTACHMENT
 from tests.support.in_process import upload
 from tests.support.samples import sideways_photo
 
+pytestmark = pytest.mark.slow
+
 
 def attach(own, name, content, within=None, **read_as):
     within = within or own.conversation()

@@ -27,7 +27,7 @@ from tests.support.model_server import ModelServer
 from tests.support.stored_text import every_row
 from tests.support.tools import decide, shown
 
-pytestmark = pytest.mark.usefixtures("reader_in_process")
+pytestmark = [pytest.mark.usefixtures("reader_in_process"), pytest.mark.slow]
 
 PROSE = "The committee went over the yearly accounts and found them in order.\n"
 DETAIL = "The spare key to the boathouse hangs behind the barometer."

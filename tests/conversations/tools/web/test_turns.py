@@ -14,7 +14,7 @@ from tests.support.in_process import ask, signed_in, submit, upload
 from tests.support.model_script import Use
 from tests.support.tools import decide, shown
 
-pytestmark = pytest.mark.usefixtures("scripted", "reader_in_process")
+pytestmark = [pytest.mark.usefixtures("scripted", "reader_in_process"), pytest.mark.slow]
 
 
 def finds(site, *urls):
