@@ -1,39 +1,46 @@
 """Run one soak test: send messages in rounds, and inject a fault in the middle of each."""
 
+import math
 import random
 import re
 import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
-from benchmarks.rig import count
 from benchmarks.soak.device import Device
+from benchmarks.soak.evidence import Evidence, Turn, gather, waiting
 from benchmarks.soak.model import UnreliableModel
 from benchmarks.soak.plan import Message, plan
-from benchmarks.soak.setups import Fault, SetUp
-from benchmarks.soak.verdict import breaches
-from tests.support.person import Person
+from benchmarks.soak.setups import USERNAMES, Fault, SetUp
+from benchmarks.soak.verdict import Breach, breaches
+from tests.support.person import Person, new_id
 
 DEVICES = 6
-ACCOUNTS = 3
 STUCK_SECONDS = 120
 """With nothing moving for this long, what remains has been left waiting."""
-UNEXPECTED = re.compile(r" (ERROR|CRITICAL) (?!celery|django.request: Service Unavailable)")
-"""A 503 and a lost broker are the right answers to these faults."""
+PUSH_BUSY_ONE_IN = 50
+LOG_ENTRY = re.compile(r"^(?=\d{4}-\d\d-\d\d )", re.MULTILINE)
+ERROR = re.compile(r"\S+ \S+ (ERROR|CRITICAL) .*")
+EXPECTED = re.compile(
+    r"ERROR (celery|django.request: Service Unavailable|uvicorn.error: Cancel \d+ running)"
+    r"|CRITICAL celery|^asyncio.exceptions.CancelledError",
+    re.MULTILINE,
+)
+"""A lost broker, a 503 and a slow request cut off at shutdown are the right answers to these faults."""
 
 
 @dataclass(frozen=True)
 class Report:
-    breaches: list[tuple[str, str]]
+    evidence: Evidence
+    breaches: list[Breach]
     faults: Counter[str]
     moods: Counter[str]
-    statuses: Counter[str]
-    followed: int
     unexpected: list[str]
-    """Errors in the engine's own log, and processes that ended without being told to."""
+    """Errors in the engine's own log, refused requests, and processes that ended without being told to."""
     seconds: float
 
 
@@ -41,43 +48,69 @@ class Stuck(Exception):
     pass
 
 
-def soak(setup: SetUp, *, seed: int, messages: int, round_size: int) -> Report:
-    began, engine = time.monotonic(), setup.engine
-    model, planned = UnreliableModel(engine.model, seed), plan(seed, messages, DEVICES)
-    devices = [_device(setup, number) for number in range(DEVICES)]
-    with FaultInjector(setup.faults, seed) as saboteur, suppress(Stuck):
+def soak(
+    setup: SetUp,
+    *,
+    seed: int,
+    messages: int,
+    round_size: int,
+    seconds: float = math.inf,
+    on_round: Callable[[int], object] = lambda sent: None,
+) -> Report:
+    """Begin no round after `seconds`. The report is on the messages that were sent."""
+    began, engine, planned = time.monotonic(), setup.engine, plan(seed, messages, DEVICES)
+    model, sent = UnreliableModel(engine.model, seed, planned), list[Message]()
+    devices = [_device(setup, number, lambda: len(sent) - 1) for number in range(DEVICES)]
+    one_an_account = devices[: len(USERNAMES)]
+    for device in one_an_account:
+        _subscribe(setup, device.person, messages)
+    repeating = [RepeatingReminder(device) for device in one_an_account]
+
+    def unreached() -> int:
+        return len(sent) - len({*model.attempts}.union(*(device.erased for device in devices)))
+
+    with FaultInjector(setup.faults, seed) as injector, suppress(Stuck):
         for first in range(0, messages, round_size):
-            for message in planned[first : first + round_size]:
+            batch = planned[first : first + round_size]
+            for message in batch:
+                sent.append(message)
                 devices[message.device].write(message)
-            _wait(lambda: len(model.attempts), min(first + round_size // 2, messages))
-            saboteur.strike()
-    with suppress(Stuck):
-        finished = "conversations_turn WHERE status NOT IN ('pending', 'answering')"
-        _wait(lambda: count(engine, finished) - sum(device.unsent for device in devices), messages)
-    for device in devices:
-        device.close()
+            _wait(unreached, at_most=len(batch) // 2, pause=0.2)
+            injector.strike()
+            for device in devices:
+                device.erase_answered()
+            on_round(len(sent))
+            if time.monotonic() - began > seconds:
+                break
+    for reminder in repeating:
+        reminder.end()
+    left = _settle(setup, devices)
 
-    conversations = defaultdict[str, list[Message]](list)
-    for message in planned:
-        conversations[str(message.conversation_id)].append(message)
-    found, statuses = list[tuple[str, str]](), Counter[str]()
-    for conversation_id, sent in conversations.items():
-        device = devices[sent[0].device]
-        arrived = device.person.http.get(f"/api/conversations/{conversation_id}").is_success
-        stored = device.person.turns(conversation_id) if arrived else []
-        statuses.update(turn["status"] for turn in stored)
-        found += breaches(sent, stored, model.attempts, device.seen)
-    found += [("left waiting", "in an outbox")] * sum(device.unsent for device in devices)
-    found += [("doubled", "into another conversation")] * (
-        count(engine, "conversations_turn") - statuses.total()
-    )
-
-    unexpected = [line for line in engine.output.splitlines() if UNEXPECTED.search(line)]
+    evidence = gather(setup, sent, devices, model)
+    evidence.waiting, evidence.faults = left, injector.struck.total()
+    evidence.repeats = [reminder.turns() for reminder in repeating]
+    entries = (entry for entry in LOG_ENTRY.split(engine.output) if not EXPECTED.search(entry))
+    unexpected = [error[0] for error in map(ERROR.match, entries) if error]
+    unexpected += [refusal for device in devices for refusal in device.refusals]
     unexpected += ["A process ended by itself." for process in setup.processes if not process.alive]
-    followed = sum(len(device.seen) for device in devices)
-    return Report(
-        found, saboteur.struck, model.moods, statuses, followed, unexpected, time.monotonic() - began
-    )
+    found = list(breaches(evidence))
+    return Report(evidence, found, injector.struck, model.moods, unexpected, time.monotonic() - began)
+
+
+class RepeatingReminder:
+    """A reminder for every minute, in a conversation of its own."""
+
+    def __init__(self, device: Device) -> None:
+        person = device.person
+        self._device, self._id, self._conversation_id = device, new_id(), person.new_conversation()
+        reminder = {"id": self._id, "conversation_id": self._conversation_id, "text": "Stretch."}
+        person.call("POST", "/api/reminders", {**reminder, "cron": "* * * * *"})
+
+    def end(self) -> None:
+        self._device.later(partial(self._device.request, "DELETE", f"/api/reminders/{self._id}"))
+
+    def turns(self) -> list[Turn]:
+        return list(self._device.person.turns(self._conversation_id))
 
 
 class FaultInjector:
@@ -111,17 +144,40 @@ class FaultInjector:
             fault.result()
 
 
-def _device(setup: SetUp, number: int) -> Device:
-    username, address = f"member{number % ACCOUNTS}", setup.addresses[number % len(setup.addresses)]
+def _device(setup: SetUp, number: int, last_written: Callable[[], int]) -> Device:
+    username, address = USERNAMES[number % len(USERNAMES)], setup.addresses[number % len(setup.addresses)]
     person = Person(address, username, setup.engine.tokens[username])
-    return Device(setup.engine.folder / f"outbox-{number}", person)
+    return Device(setup.engine.folder / f"outbox-{number}", person, last_written)
 
 
-def _wait(progress: Callable[[], int], goal: int) -> None:
-    best, moved_at = -1, time.monotonic()
-    while (now := progress()) < goal:
-        if now > best:
-            best, moved_at = now, time.monotonic()
+def _subscribe(setup: SetUp, person: Person, messages: int) -> None:
+    mailbox = setup.push.subscribe(person.call("GET", "/api/push-key")["public_key"])
+    mailbox.answers = [(201 if nth % PUSH_BUSY_ONE_IN else 503, {}) for nth in range(messages)]
+    person.call("PUT", "/api/devices/self/push", mailbox.subscription)
+
+
+def _settle(setup: SetUp, devices: Sequence[Device]) -> list[str]:
+    """Let all work end, and then the last erasures. Return what is left waiting."""
+
+    def unfinished() -> int:
+        return len(waiting(setup.engine, devices))
+
+    with suppress(Stuck):
+        _wait(unfinished, at_most=0, pause=1)
+        for device in devices:
+            device.erase_answered()
+        _wait(unfinished, at_most=0, pause=1)
+    left = waiting(setup.engine, devices)
+    for device in devices:
+        device.close()
+    return left
+
+
+def _wait(remaining: Callable[[], int], *, at_most: int, pause: float) -> None:
+    least, moved_at = math.inf, time.monotonic()
+    while (now := remaining()) > at_most:
+        if now < least:
+            least, moved_at = now, time.monotonic()
         if time.monotonic() - moved_at > STUCK_SECONDS:
             raise Stuck
-        time.sleep(0.1)
+        time.sleep(pause)

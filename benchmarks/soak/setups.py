@@ -1,25 +1,40 @@
 """The two ways to run an engine, and the faults that each can have. Every fault ends by itself."""
 
 import signal
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import redis
 
-from benchmarks.rig import installation
+from benchmarks.rig import count, installation
 from tests.support.engine import Engine
+from tests.support.environment import NO_CERTIFICATES
+from tests.support.mcp_server import READ_NOTES, SEND_NOTE, McpServer, choose, write_config
+from tests.support.push_service import PushService, push_service
 from tests.support.services import PostgreSQL, Redis, free_port, listening
-from tests.support.waiting import until
 
 LEASE_SECONDS = 3
 OUTAGE_SECONDS = 2
 FREEZE_SECONDS = 6
 """Past the lease and the sweep that finds it."""
-SETTINGS = {"PIPPA_LEASE_SECONDS": LEASE_SECONDS, "PIPPA_STALL_SECONDS": 2, "PIPPA_CONTEXT_TOKENS": 2048}
+START_SECONDS = 300
+TOOL_SECONDS = 0.5
+"""Long enough for faults to find calls under way."""
+USERNAMES = ("member0", "member1", "member2")
+SETTINGS = {
+    "PIPPA_LEASE_SECONDS": LEASE_SECONDS,
+    "PIPPA_STALL_SECONDS": 2,
+    # The smallest window that is offered tools.
+    "PIPPA_CONTEXT_TOKENS": 8000,
+    "PIPPA_SPEECH_MODEL": "openai:whisper",
+    **NO_CERTIFICATES,
+}
 
 
 class Process:
@@ -32,7 +47,7 @@ class Process:
         self._running = self._spawn()
 
     def wait_until_up(self) -> None:
-        until(self._is_up, 120, "a process to start")
+        _wait_for(self._is_up, "A process did not start.")
 
     def _is_up(self) -> bool:
         # It gives up if the database is away at that moment.
@@ -67,6 +82,8 @@ class SetUp:
     engine: Engine
     processes: list[Process]
     faults: list[Fault]
+    tools: McpServer
+    push: PushService
 
     @property
     def addresses(self) -> list[str]:
@@ -74,12 +91,34 @@ class SetUp:
 
 
 @contextmanager
+def _with_services(**settings: object) -> Iterator[tuple[Engine, McpServer, PushService]]:
+    with tempfile.TemporaryDirectory(prefix="pippa-soak-") as folder, push_service() as push:
+        tools = McpServer(Path(folder))
+        tools.set(tools=[SEND_NOTE, SEND_NOTE | {"name": "send_mail"}, READ_NOTES])
+        tools.delay(TOOL_SECONDS)
+        config = write_config(Path(folder) / "mcp.json", notes=tools.entry())
+        with installation(
+            PIPPA_MCP_CONFIG=config, PIPPA_PRIVATE_HOSTS=push.host, **SETTINGS, **settings
+        ) as engine:
+            yield engine, tools, push
+
+
+def _prepare(engine: Engine, processes: list[Process]) -> None:
+    for process in processes:
+        process.wait_until_up()
+    _wait_for(
+        lambda: count(engine, "mcp_listing WHERE tools_json LIKE '%send_note%'"), "No tools were listed."
+    )
+    choose(engine, "notes", always=["notes__send_note"], trusted=True, members=USERNAMES)
+
+
+@contextmanager
 def embedded() -> Iterator[SetUp]:
     """Run one `pippa serve` on SQLite."""
-    with installation(**SETTINGS) as engine:
+    with _with_services() as (engine, tools, push):
         server = Process(engine, "serve", port=engine.port)
-        server.wait_until_up()
-        yield SetUp(engine, [server], _of_processes("server", [server]))
+        _prepare(engine, [server])
+        yield SetUp(engine, [server], _of_processes("server", [server]), tools, push)
 
 
 @contextmanager
@@ -88,12 +127,11 @@ def distributed() -> Iterator[SetUp]:
     with (
         PostgreSQL() as database,
         Redis() as broker,
-        installation(DATABASE_URL=database.new_database(), REDIS_URL=broker.url, **SETTINGS) as engine,
+        _with_services(DATABASE_URL=database.new_database(), REDIS_URL=broker.url) as (engine, tools, push),
     ):
         webs = [Process(engine, "serve", "--no-worker", port=port) for port in (engine.port, free_port())]
         workers = [Process(engine, "worker") for _ in range(2)]
-        for process in (*webs, *workers):
-            process.wait_until_up()
+        _prepare(engine, [*webs, *workers])
         faults = [
             *_of_processes("web process", webs),
             *_of_processes("worker", workers),
@@ -102,7 +140,7 @@ def distributed() -> Iterator[SetUp]:
             Fault("PostgreSQL restarted", [database], partial(_restart, how=signal.SIGINT)),
             Fault("PostgreSQL crashed", [database], partial(_restart, how=signal.SIGQUIT)),
         ]
-        yield SetUp(engine, [*webs, *workers], faults)
+        yield SetUp(engine, [*webs, *workers], faults, tools, push)
 
 
 def _of_processes(kind: str, processes: list[Process]) -> list[Fault]:
@@ -111,6 +149,14 @@ def _of_processes(kind: str, processes: list[Process]) -> list[Fault]:
         Fault(f"{kind} terminated", [*processes], partial(Process.end, how=signal.SIGTERM)),
         Fault(f"{kind} frozen", [*processes], Process.freeze),
     ]
+
+
+def _wait_for(condition: Callable[[], object], failure: str) -> None:
+    deadline = time.monotonic() + START_SECONDS
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(failure)
+        time.sleep(0.25)
 
 
 def _restart(service: Any, how: signal.Signals) -> None:
