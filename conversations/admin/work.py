@@ -27,6 +27,9 @@ class JobAdmin(ReadOnlyAdmin):
 @admin.register(ModelProfile)
 class ModelProfileAdmin(ReadOnlyAdmin):
     list_display = ("model", "token_ratio", "window", "window_learned_at", "limits", "limits_learned_at")
+    fields = list_display
+    # An address may hold a password.
+    text_fields = ("url",)
 
     def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         """Allow deleting a profile, which makes Pippa learn the model afresh."""

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Literal
 
+from .redaction import credentials_in, redact
+
 Role = Literal["system", "user", "assistant", "tool"]
 
 CONNECT_SECONDS = 10
@@ -26,6 +28,10 @@ class Address:
 
     def __str__(self) -> str:
         return f"{self.connection}/" * bool(self.connection) + f"{self.kind}:{self.name}"
+
+    @property
+    def shown_url(self) -> str:
+        return redact(self.url, [*credentials_in(self.url)])
 
     @classmethod
     def named(cls, model: str) -> "Address":

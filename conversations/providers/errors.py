@@ -15,6 +15,7 @@ from typing import Any
 from . import error_patterns
 from .base import Address, End, Problem, ProviderError
 from .cleaning import storable
+from .redaction import credentials_in, redact
 
 DETAIL_LENGTH = 400
 ECHOES = ("input", "flagged_input", "failed_generation")
@@ -28,7 +29,7 @@ def classified_errors(address: Address) -> Iterator[None]:
         yield
     except Exception as raised:
         error = raised if isinstance(raised, ProviderError) else _classify(raised)
-        detail = error.detail.replace(address.key, "[key]") if address.key else error.detail
+        detail = redact(error.detail, [address.key, *credentials_in(address.url)])
         error.detail = storable(" ".join(detail.split())[:DETAIL_LENGTH])
         # The client's own exception may quote the key, so it stays out of tracebacks.
         raise error from None

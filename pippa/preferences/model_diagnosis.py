@@ -16,7 +16,7 @@ def explain(address: Address, error: ProviderError) -> str:
     """Name the cause. It may send a few short requests, all to the same server."""
     if address.url and error.problem is Problem.UNREACHABLE:
         return _("Nothing answers at %(url)s. Check the address, and that the server is running.") % {
-            "url": address.url
+            "url": address.shown_url
         }
     if address.url and error.problem is not Problem.STALLED and (mistake := _mistake_in(address)):
         return mistake
@@ -42,7 +42,7 @@ def _mistake_in(address: Address) -> str | None:
         base = address.url.removesuffix("/chat/completions").removesuffix("/v1")
         corrected = replace(address, url=f"{base}/v1")
         if corrected != address and _listing_problem(corrected) in (None, Problem.BAD_KEY):
-            return _("This server's address ends in /v1. Use %(url)s.") % {"url": corrected.url}
+            return _("This server's address ends in /v1. Use %(url)s.") % {"url": corrected.shown_url}
     if _serves_a_web_page(f"{address.url}/models"):
         return _("That address serves a web page, not a model. Use the address of the server's API.")
     if problem is Problem.UNKNOWN_MODEL:

@@ -45,12 +45,16 @@ class ModelForm(forms.Form):
         self.session, self.needs_name = session, needs_name
         preset = preset_for(self.current)
         name = "" if preset.model else self.current.name
-        initial = {"provider": preset.id, "url": self.current.url or preset.url, "name": name}
+        initial = {"provider": preset.id, "url": self.current.shown_url or preset.url, "name": name}
         super().__init__(data, initial=initial)
         if self.current.key:
             self.fields["key"].help_text = _(
                 "A key is saved. Leave this empty to keep it. A new provider or address forgets it."
             )
+
+    def clean_url(self) -> str:
+        url: str = self.cleaned_data["url"]
+        return self.current.url if url == self.current.shown_url else url
 
     def clean(self) -> dict[str, Any] | None:
         if not self.errors:

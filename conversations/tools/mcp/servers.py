@@ -22,14 +22,13 @@ from pydantic import (
     model_validator,
 )
 
+from conversations.providers import redaction
 from conversations.tools.mcp.models import AddedServer
 from pippa.base.prepared import prepared
 from pippa.base.text import storable
 
 HEADER_NAME = r"^[A-Za-z0-9!#$%&'*+.^_`|~-]+$"
 HEADER_VALUE = r"^[ -~]*$"
-SHORTEST_SECRET = 4
-"""Hiding a value such as `1` would only garble a message."""
 
 
 @dataclass(frozen=True)
@@ -56,17 +55,21 @@ class Server:
         """The program's name or the address's host, which are safe to show."""
         return Path(self.command[0]).name if self.command else urlsplit(self.url).netloc.rpartition("@")[2]
 
+    @cached_property
+    def keys(self) -> set[str]:
+        """What is hidden in all that the server sends."""
+        flags = (word if word.startswith("-") else "" for word in self.command)
+        arguments = zip(flags, self.command[1:], strict=False)
+        named = [*self.env.items(), *self.headers.items(), *arguments, ("", self.url)]
+        return {key for name, value in named for key in redaction.keys_in(name, value)}
+
     def redact(self, text: str) -> str:
-        """Hide the server's secrets in an error's text."""
+        """Hide the keys in an error's text, and every other value too, since an error can do without them."""
         address = urlsplit(self.url)
-        values = [*self.env.values(), *self.headers.values(), address.username or "", address.password or ""]
+        values = [*self.env.values(), *self.headers.values(), address.username or ""]
         values += [address.path, address.query, *(value for _name, value in parse_qsl(address.query))]
-        # A server may quote the token without its "Bearer".
-        secrets = {secret for value in values for secret in (value, *value.split())}
-        for secret in sorted(secrets, key=len, reverse=True):
-            if len(secret) >= SHORTEST_SECRET:
-                text = text.replace(secret, "[hidden]")
-        return text
+        words = {word for value in values for word in (value, *value.split())}
+        return redaction.redact(text, self.keys | words)
 
 
 class BadFile(Exception):

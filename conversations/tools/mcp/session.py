@@ -12,6 +12,7 @@ import httpx2
 from mcp import Client, types
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
+from conversations.providers.redaction import redact_json
 from conversations.tools.base import Arguments, OutcomeUnknown, ToolError
 from conversations.tools.mcp import transports
 from conversations.tools.mcp.problems import Problem, Unreachable
@@ -67,7 +68,7 @@ class Session:
         # `Client.call_tool` sends a call again after some answers. Its session does not.
         call = self._client.result().session.call_tool(name, dict(arguments))
         try:
-            return _as_json(_wait_for(call, seconds, stopped))
+            return self._as_json(_wait_for(call, seconds, stopped))
         except TimeoutError:
             raise OutcomeUnknown(f"The server gave no answer in {seconds:g} seconds.") from None
         except Exception as error:
@@ -100,7 +101,11 @@ class Session:
         while page.next_cursor and page.tools and len(tools) < MOST_TOOLS:
             page = await client.list_tools(cursor=page.next_cursor)
             tools += page.tools
-        return [_as_json(tool) for tool in tools[:MOST_TOOLS]]
+        return [self._as_json(tool) for tool in tools[:MOST_TOOLS]]
+
+    def _as_json(self, model: Any) -> Json:
+        sent = model.model_dump(mode="json", by_alias=True, exclude_none=True)
+        return dict(redact_json(sent, self.server.keys))
 
     def _diagnose(self, error: BaseException) -> Unreachable:
         match error := _cause(error):
@@ -153,7 +158,3 @@ def _cause(error: BaseException) -> BaseException:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     return (error.__cause__ or error) if isinstance(error, ConnectionClosedError) else error
-
-
-def _as_json(model: Any) -> Json:
-    return dict(model.model_dump(mode="json", by_alias=True, exclude_none=True))

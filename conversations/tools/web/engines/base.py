@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import ClassVar
 from urllib.parse import urlencode
 
 from django.utils.translation import gettext as _
 
+from conversations.providers.redaction import redact
 from conversations.tools.web import addresses
 from pippa.base.http import guard
 from pippa.base.text import storable
@@ -44,7 +45,8 @@ class SearchEngine(ABC):
         """Return the best hits, each with an http or https address of its own."""
         hits: dict[str, Hit] = {}
         try:
-            for hit in self._hits(shortened(query)):
+            for found in self._hits(shortened(query)):
+                hit = Hit(*(redact(text, [self.key]) for text in astuple(found)))
                 if url := addresses.normalised(hit.url):
                     title, snippet = (
                         _line(hit.title, TITLE_CHARACTERS),
