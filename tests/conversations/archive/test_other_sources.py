@@ -135,7 +135,8 @@ def test_a_zip_of_silly_taverns_chats_repeats_cleanly_with_old_and_new_headers(r
 
 def test_nesting_past_the_limit_costs_only_its_conversation(run_import, monkeypatch):
     monkeypatch.setattr(decoding, "MOST_NESTED_BRACKETS", 2000)
-    deep = '{"conversationId": "c", "messagesTree": [' + '{"text": "a", "children": [' * 1000 + "]}" * 1001
+    depth = 100_000  # From Python 3.14, only the size of the stack limits `json`.
+    deep = '{"conversationId": "c", "messagesTree": [' + '{"children": [' * depth + "]}" * (depth + 1)
 
     report = run_import(f"[{deep}, {json.dumps(libre_chat('Chat', 'q', 'a'))}]".encode())
 
