@@ -120,7 +120,7 @@ class Device:
                         text += event.data["text"]
                     elif event.name == "step" and event.data["status"] == "awaiting_approval":
                         if (step := event.data["id"]) not in decided:
-                            decision = partial(dict, approved=may_approve and not decided)
+                            decision = partial(dict[str, bool], approved=may_approve and not decided)
                             self.request("POST", f"{turn}/steps/{step}", decision)
                             decided.add(step)
                     elif event.name == "done":
