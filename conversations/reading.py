@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, prefetch_r
 from django.utils.translation import gettext as _
 
 from conversations.models import Attachment, Conversation, Enclosure, Project, Reply, Step, Turn
-from conversations.models.log import ConversationQuerySet
+from conversations.models.conversations import ConversationQuerySet
 from conversations.providers import Problem
 from pippa.accounts.models import Account
 from pippa.base.prepared import first, prepared

@@ -9,7 +9,7 @@ from uuid import UUID
 from conversations.log import erasing
 from conversations.log.writing import writing
 from conversations.models import Conversation
-from conversations.models.log import FIRST_VERSION, ConversationQuerySet
+from conversations.models.conversations import FIRST_VERSION, ConversationQuerySet
 from pippa.accounts.models import Account
 
 

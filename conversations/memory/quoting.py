@@ -13,7 +13,8 @@ from conversations.facts.listing import forgotten_sources
 from conversations.llm import tokens
 from conversations.memory import days, document_pages
 from conversations.models import Conversation
-from conversations.models.log import Reader, said_at
+from conversations.models.conversations import Reader
+from conversations.models.log import said_at
 from conversations.reading import content_refused
 from conversations.recall.index import keys
 from conversations.recall.models import Passage

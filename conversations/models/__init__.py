@@ -1,10 +1,11 @@
 """The database models: the log, data derived from it, and the engine's own state."""
 
 from conversations.models.connections import Connection, ModelChoice, Usage
+from conversations.models.conversations import Conversation
 from conversations.models.derived import ModelProfile, Summary
 from conversations.models.documents import Document, DocumentSummary
 from conversations.models.facts import Fact, FactReading, FactSource, FactTerm
-from conversations.models.log import Attachment, Conversation, Enclosure, LogHead, PartKind, Reply, Turn
+from conversations.models.log import Attachment, Enclosure, LogHead, PartKind, Reply, Turn
 from conversations.models.projects import Project, ProjectFile
 from conversations.models.reminders import Reminder
 from conversations.models.steps import Step

@@ -5,7 +5,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from conversations.models.log import Conversation
+from conversations.models.conversations import Conversation
 
 
 class Summary(models.Model):

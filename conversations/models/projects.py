@@ -5,7 +5,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from conversations import limits
-from conversations.models.log import Attachment, Conversation, Turn
+from conversations.models.conversations import Conversation
+from conversations.models.log import Attachment, Turn
 from pippa.accounts.models import Account
 
 

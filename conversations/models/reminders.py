@@ -5,7 +5,8 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from conversations.models.log import Conversation, Turn
+from conversations.models.conversations import Conversation
+from conversations.models.log import Turn
 from pippa.accounts.models import Account
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from conversations.models import Conversation, Turn
-from conversations.models.log import ConversationQuerySet, Reader
+from conversations.models.conversations import ConversationQuerySet, Reader
 from conversations.recall.index import fulltext, keys, volumes
 from conversations.recall.models import Volume
 from conversations.recall.retrieval.matching import Scope

@@ -16,7 +16,7 @@ from conversations.llm.privacy import NoPrivateModel, Origin
 from conversations.log.attachments import record_reading
 from conversations.memory import facts, prompt
 from conversations.models import Fact, Job
-from conversations.models.log import ConversationQuerySet
+from conversations.models.conversations import ConversationQuerySet
 from conversations.providers import Message
 from conversations.recall.index import embeddings
 from conversations.recall.retrieval.sources import Sources
