@@ -25,7 +25,8 @@ def pieces(levels: Sequence[float]) -> Iterator[tuple[float, float]]:
         cut = min(start + LONGEST, len(levels)) if fits else _quietest(levels, start)
         after = bisect_left(loud, cut)
         end = min(loud[after - 1] + 1 + MARGIN, cut)
-        if after - first >= LEAST_SOUND:
+        # The margins count, because a cut can leave a few frames of a long sound on this side of it.
+        if bisect_left(loud, end + MARGIN) - bisect_left(loud, start - MARGIN) >= LEAST_SOUND:
             yield start / FRAMES_PER_SECOND, end / FRAMES_PER_SECOND
         first = after
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 from asgiref.sync import async_to_sync
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from conversations import limits
@@ -64,6 +64,7 @@ def test_a_long_recording_is_cut_at_its_pauses_and_its_silences_are_not_sent(
 
 @settings(max_examples=25)
 @given(st.lists(st.tuples(st.integers(0, 2000), st.integers(50, 2000)), max_size=4))
+@example([(0, 1491), (757, 743)])
 def test_pieces_are_short_and_in_order_and_hold_every_sound(stretches):
     levels = [level for quiet, loud in stretches for level in [0.0] * quiet + [0.2] * loud]
     found = [
