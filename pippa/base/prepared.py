@@ -19,7 +19,7 @@ from django.db.models.sql import Query
 P = ParamSpec("P")
 Row = TypeVar("Row")
 
-MOST_VARIANTS = 32
+MOST_STATEMENTS = 1024
 _AMONG = {
     "sqlite": "SELECT value FROM json_each(%s)",
     "postgresql": "SELECT unnest(translate(%s, '[]', '{}')::bigint[])",
@@ -52,17 +52,18 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     arguments it gets `Parameter`s, which it can only use as values in the query. A list is for `among`.
     """
 
-    # By vendor too, because a restore points the default alias at a SQLite file.
-    @lru_cache(MOST_VARIANTS)
-    def compiled(vendor: str, count: int, **constants: Any) -> _Statement:
-        return _Statement(build(*map(Parameter, range(count)), **constants))  # type: ignore[arg-type]
-
     @wraps(build)
     def run(*values: P.args, **constants: P.kwargs) -> list[Row]:
         hashable: dict[str, Any] = constants
-        return compiled(connections[DEFAULT_DB_ALIAS].vendor, len(values), **hashable).run(values)
+        return compiled(build, connections[DEFAULT_DB_ALIAS].vendor, len(values), **hashable).run(values)
 
     return run
+
+
+@lru_cache(MOST_STATEMENTS)
+def compiled(build: Callable[..., Any], vendor: str, count: int, /, **constants: Any) -> "_Statement":
+    """Cached by vendor too, because a restore points the default alias at a SQLite file."""
+    return _Statement(build(*map(Parameter, range(count)), **constants))
 
 
 def among(keys: Iterable[int]) -> RawSQL:

@@ -14,13 +14,14 @@ from conversations.facts import listing
 from conversations.llm import budget, completion, outgoing
 from conversations.llm.privacy import NoPrivateModel, Origin
 from conversations.log.attachments import record_reading
-from conversations.memory import facts, prompt
+from conversations.memory import prompt
 from conversations.models import Fact, Job
 from conversations.models.conversations import ConversationQuerySet
 from conversations.providers import Message
 from conversations.recall.index import embeddings
 from conversations.recall.retrieval.sources import Sources
 from conversations.tools import references
+from pippa.base import prepared
 from pippa.preferences import connections
 from tests.support.connections import HOME, finish_jobs, received, start
 from tests.support.in_process import ask, fill, fresh, submit, upload
@@ -336,10 +337,10 @@ def test_an_import_that_adds_private_turns_to_an_open_conversation_marks_it(
 def test_a_prompt_that_a_faulty_query_has_filled_is_stopped_as_it_leaves(
     account, hosted, private, monkeypatch
 ):
+    # Otherwise a query that was compiled before a fault would hide it, and one compiled after would keep it.
+    monkeypatch.setattr(prepared, "compiled", prepared.compiled.__wrapped__)
     with monkeypatch.context() as faulty:
         faulty.setattr(listing, "for_models", lambda account_id, private: Fact.objects.all())
-        # The prepared query may have been compiled before the fault.
-        faulty.setattr(facts, "_by_importance", facts._by_importance.__wrapped__)
         assert ask(start(account), "Hello there").reply.error_code == "no_private_model"
         finish_jobs()
     monkeypatch.setattr(ConversationQuerySet, "shared_with", lambda everything, reader: everything)

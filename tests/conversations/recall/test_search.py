@@ -14,7 +14,7 @@ from conversations.models import Reply
 from conversations.recall.index import indexer, keys, passages
 from conversations.recall.languages import words
 from conversations.recall.models import Passage, Terms
-from conversations.recall.search.query import SearchQuery
+from conversations.recall.search.query import SearchQuery, Text
 from conversations.recall.search.snippets import Snippet
 from tests.support.in_process import do_background_work, fill, submit
 from tests.support.memory import filler_turns, search_results, upload_document
@@ -255,7 +255,7 @@ SCRIPTS = st.text(st.sampled_from("aZ9é\u0301ßİﬁ가를\u1100猫はｶﾞก
 def test_any_text_is_indexed_under_every_term_that_a_search_for_it_asks_for(text):
     held = words.fingerprints(text).split()
     for condition in chain.from_iterable(SearchQuery(text).tiers()):
-        assert condition.is_met_by(words.split(text))
+        assert condition.is_met_by(Text(text))
         assert set(map(words.fingerprint, chain.from_iterable(condition.lookups))) <= set(held)
 
 

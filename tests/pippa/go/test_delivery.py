@@ -191,7 +191,8 @@ def test_a_short_message_takes_one_small_request(phone, network):
 
     phone.ask("And again")
 
-    [request] = network.seen("POST|PUT /api/attachments|PATCH")
+    # Saying that the answer was seen is no part of sending.
+    [request] = network.seen("POST (?!.+/seen$)|PUT /api/attachments|PATCH")
     assert len(request.body) < 1000
     assert b"Hello" not in request.body
 

@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 from tests.support.model_server import STALL, Failure, Script
 from tests.support.waiting import until
 
+# An engine remembers the list of models that it was first given, so one test here needs a new engine.
+ENGINE_SETTINGS = {}
 # A page that has no shared worker opens the streams itself, where a test can get in their way.
 NO_SHARED_WORKER = "delete window.SharedWorker"
 WATCH_THE_PAGERS_REQUEST = """() => {

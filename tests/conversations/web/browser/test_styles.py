@@ -18,7 +18,7 @@ def test_equations_line_up_and_a_result_has_its_box(chat, engine):
     assert first["y"] < second["y"]
 
 
-def test_a_page_that_was_not_read_is_named_beside_its_file(chat):
+def test_a_page_that_was_read_from_a_scan_is_named_beside_its_file(chat):
     chat.pick("lease.pdf", samples.pdf("One", "Two", samples.SCAN))
     chat.ask("What is this?")
-    expect(chat.log.get_by_role("link", name="lease.pdf")).to_contain_text("Page 3 was not read")
+    expect(chat.log.get_by_role("link", name="lease.pdf")).to_contain_text("Page 3 was read from a scan")
