@@ -97,12 +97,20 @@ def given_titles(of: Conversation) -> list[Conversation]:
 
 
 def turn(account: Account, request_id: UUID, *, erased_too: bool = False) -> Turn:
-    found = account.turns.filter(request_id=request_id).select_related("conversation", "reply").first()
+    found = first(_turn(account.pk, request_id))
     if found is None or found.conversation.state in HIDDEN:
         raise NotFound("turn_not_found", _("No message has arrived under that id."))
     if not erased_too:
         refuse_if_erased(found)
+    found.account = account
     return found
+
+
+@prepared
+def _turn(account_id: int, request_id: UUID) -> QuerySet[Turn]:
+    return Turn.objects.filter(account=account_id, request_id=request_id).select_related(
+        "conversation", "reply"
+    )
 
 
 def refuse_if_erased(found: Turn) -> None:

@@ -107,6 +107,7 @@ class ModelNameField(serializers.CharField):
 
 
 class TurnSerializer(serializers.ModelSerializer[Turn]):
+    # With `is_new` in its context, it does not look for what only an answer or a job can add to a turn.
     conversation_id = serializers.UUIDField(source="conversation.public_id")
     text = serializers.CharField(source="typed", help_text="As it was sent, without any transcript.")
     attachments = AttachmentSerializer(many=True)
@@ -149,7 +150,8 @@ class TurnSerializer(serializers.ModelSerializer[Turn]):
 
     @extend_schema_field(NotedFactSerializer(many=True))
     def get_facts(self, turn: Turn) -> list[dict[str, str]]:
-        return [{"id": str(fact.public_id), "text": fact.text} for fact in listing.noted(turn)]
+        noted = [] if self.context.get("is_new") else listing.noted(turn)
+        return [{"id": str(fact.public_id), "text": fact.text} for fact in noted]
 
     @extend_schema_field(StepSerializer(many=True))
     def get_steps(self, turn: Turn) -> list[Any]:
@@ -161,7 +163,8 @@ class TurnSerializer(serializers.ModelSerializer[Turn]):
 
     @extend_schema_field(BriefReminderSerializer(many=True))
     def get_reminders(self, turn: Turn) -> list[dict[str, str]]:
-        return [BriefReminderSerializer(each).data for each in reminder_listing.set_in(turn)]
+        reminders = [] if self.context.get("is_new") else reminder_listing.set_in(turn)
+        return [BriefReminderSerializer(each).data for each in reminders]
 
     def get_versions(self, turn: Turn) -> list[str]:
         found = self.context["pagers"] if "pagers" in self.context else pagers.for_turns([turn])

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from conversations import answering
 from conversations.answering import titles
@@ -26,6 +27,7 @@ from conversations.workers.dispatch import celery_app
 from outbox.push import sending
 from outbox.push.models import Push
 from pippa.base.database import release_connection
+from pippa.base.prepared import prepared
 from pippa.errors import DATABASE_TROUBLE
 from pippa.operations import daily_backup
 
@@ -73,8 +75,13 @@ _answers = AnswerQueue(settings.PIPPA_WORKER_THREADS, _log_database_errors()(ans
 @app.task(name="pippa.answer")
 def answer(conversation_id: int) -> None:
     with _log_database_errors():
-        for account_id in Conversation.objects.filter(pk=conversation_id).values_list("account", flat=True):
+        for account_id in _account_of(conversation_id):
             _answers.run(account_id, conversation_id)
+
+
+@prepared
+def _account_of(conversation_id: int) -> QuerySet[Conversation, int]:
+    return Conversation.objects.filter(pk=conversation_id).values_list("account", flat=True)
 
 
 @app.task(name="pippa.work")

@@ -100,7 +100,9 @@ class Turns(APIView):
         account, question = account_of(request), parsed(QuestionSerializer, request.data)
         time_zone.remember(account, question.pop("time_zone", ""))
         turn, created = log.submit_turn(account, conversation_id, surface=surface_of(request), **question)
-        return Response(TurnSerializer(turn).data, status=201 if created else 200)
+        return Response(
+            TurnSerializer(turn, context={"is_new": created}).data, status=201 if created else 200
+        )
 
 
 class OneTurn(APIView):

@@ -4,10 +4,11 @@ from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from conversations import reading
 from conversations.models import LogHead, Turn
+from pippa.base.prepared import among, prepared
 
 T = TypeVar("T")
 
@@ -26,10 +27,24 @@ class Progress(NamedTuple):
     activity_detail: str | None
 
 
-_PROGRESS = (
-    *("conversation_id", "status", "attempt", "step_count", "revision"),
-    *("reply__attempt", "reply__text", "reply__activity", "reply__activity_detail"),
-)
+@prepared
+def _progress(turn_ids: list[int]) -> QuerySet[Turn, Any]:
+    return Turn.objects.filter(pk__in=among(turn_ids)).values_list(
+        *("pk", "conversation_id", "status", "attempt", "step_count", "revision"),
+        *("reply__attempt", "reply__text", "reply__activity", "reply__activity_detail"),
+    )
+
+
+@prepared
+def _revisions(account_ids: list[int]) -> QuerySet[LogHead, tuple[int, int]]:
+    return LogHead.objects.filter(account__in=among(account_ids)).values_list("account_id", "revision")
+
+
+@prepared
+def _busy_turns() -> QuerySet[Turn, tuple[int, int]]:
+    unfinished = Turn.objects.filter(status__in=Turn.UNFINISHED)
+    busy = unfinished.filter(Q(status=Turn.Status.ANSWERING) | Q(reading.awaits_transcript()))
+    return busy.values_list("pk", "conversation_id")
 
 
 class Batch:
@@ -44,23 +59,20 @@ class Batch:
 
     def progress(self, turn_id: int) -> Progress:
         if turn_id not in self._progress:
-            rows = Turn.objects.filter(pk__in={turn_id, *self.turn_ids}).values_list("pk", *_PROGRESS)
+            rows = _progress([turn_id, *self.turn_ids])
             self._progress |= {row[0]: Progress(*row[1:]) for row in rows}
         return self._progress[turn_id]
 
     def revision(self, account_id: int) -> int:
         if account_id not in self._revisions:
             wanted = {account_id, *self.account_ids}
-            heads = LogHead.objects.filter(account__in=wanted).values_list("account_id", "revision")
-            self._revisions |= dict.fromkeys(wanted, 0) | dict(heads)
+            self._revisions |= dict.fromkeys(wanted, 0) | dict(_revisions(list(wanted)))
         return self._revisions[account_id]
 
     @cached_property
     def busy_turns(self) -> dict[int, int]:
         """The turns that are being answered or await a transcript, each with its conversation."""
-        unfinished = Turn.objects.filter(status__in=Turn.UNFINISHED)
-        busy = unfinished.filter(Q(status=Turn.Status.ANSWERING) | Q(reading.awaits_transcript()))
-        return dict(busy.values_list("pk", "conversation_id"))
+        return dict(_busy_turns())
 
     @cached_property
     def busy_conversations(self) -> set[int]:

@@ -33,6 +33,8 @@ def celery_app() -> "Celery":
     # `pippa serve` runs Django's checks itself, once.
     os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
     app = Celery("pippa")
+    # Each task gives its own connection back. Celery would also close SQLite's, which is slow to reopen.
+    app.conf["CELERY_DB_REUSE_MAX"] = 10_000
     app.config_from_object("django.conf:settings", namespace="CELERY")
     app.set_default()
     return app

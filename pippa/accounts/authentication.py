@@ -9,6 +9,7 @@ from django.contrib import auth
 from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session
 from django.db import OperationalError
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
@@ -16,6 +17,7 @@ from rest_framework.request import Request
 
 from pippa.accounts import devices
 from pippa.accounts.models import Account, Device, Surface
+from pippa.base.prepared import among, prepared
 
 
 class DeviceAuthentication(TokenAuthentication):
@@ -74,17 +76,26 @@ def still_valid(accesses: Collection[Access]) -> set[Access]:
 
     The database is asked each time, because any process may have done that.
     """
-    accounts = Account.objects.filter(pk__in={each.account_id for each in accesses}, is_active=True)
-    paired = Device.objects.filter(pk__in={each.device_id for each in accesses}, revoked_at=None)
-    sessions = Session.objects.filter(pk__in={each.session_key for each in accesses})
-    passwords = set(accounts.values_list("pk", "password"))
-    credentials = {*paired.values_list("pk", flat=True), *sessions.values_list("pk", flat=True)}
+    passwords = set(_passwords([each.account_id for each in accesses]))
+    credentials: set[int | str] = {*_paired([each.device_id for each in accesses if each.device_id])}
+    if session_keys := {each.session_key for each in accesses if each.session_key}:
+        credentials.update(Session.objects.filter(pk__in=session_keys).values_list("pk", flat=True))
     return {
         each
         for each in accesses
         if (each.account_id, each.password) in passwords
         and (each.device_id or each.session_key) in credentials
     }
+
+
+@prepared
+def _passwords(account_ids: list[int]) -> QuerySet[Account, tuple[int, str]]:
+    return Account.objects.filter(pk__in=among(account_ids), is_active=True).values_list("pk", "password")
+
+
+@prepared
+def _paired(device_ids: list[int]) -> QuerySet[Device, int]:
+    return Device.objects.filter(pk__in=among(device_ids), revoked_at=None).values_list("pk", flat=True)
 
 
 def surface_of(request: Request) -> str:

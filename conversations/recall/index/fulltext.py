@@ -6,7 +6,7 @@ Ranking is done elsewhere, so that it is the same on both databases.
 import json
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import connection
 from django.db.models import QuerySet
@@ -42,8 +42,8 @@ class Indexed(NamedTuple):
     key: int
     terms: str
     file_name: str
-    said_at: datetime
     length: int
+    said_at: datetime | None = None
 
 
 def account_scope(account_id: int) -> str:
@@ -93,15 +93,15 @@ def all_holding(scope: str, terms: Iterable[str]) -> list[int]:
     return found
 
 
-def read(wanted: Iterable[int]) -> dict[int, Indexed]:
-    """Return what the index holds of these passages, by key."""
-    return {row[0]: Indexed(*row) for row in _indexed(list(wanted))}
+def read(wanted: Iterable[int], *, dated: bool) -> dict[int, Indexed]:
+    """Return what the index holds of these passages, by key. Their times take as long to read as the rest."""
+    return {row[0]: Indexed(*row) for row in _indexed(list(wanted), dated=dated)}
 
 
 @prepared
-def _indexed(keys: list[int]) -> QuerySet[Terms, tuple[int, str, str, datetime, int]]:
+def _indexed(keys: list[int], *, dated: bool) -> QuerySet[Terms, Any]:
     return Terms.objects.filter(IsShown("passage_id"), passage__in=among(keys)).values_list(
-        "passage_id", "terms", "passage__file_name", "passage__said_at", Length("passage__text")
+        "passage_id", "terms", "passage__file_name", Length("passage__text"), *["passage__said_at"] * dated
     )
 
 

@@ -87,7 +87,7 @@ def rank(
 
     candidates = {*dated, *(key + keys.MESSAGE for key in dated), *cosines, *_shortlist(sources, matches)}
     sources.load(candidates)
-    passages = fulltext.read(filter(sources.allows, candidates))
+    passages = fulltext.read(filter(sources.allows, candidates), dated=bool(periods))
     scores: Scores = {}
     for place, scope in scopes.items():
         own = [each for each in passages.values() if sources.place(each.key) is place]
@@ -156,7 +156,8 @@ def _by_words(
     scores = {}
     for passage, kind in zip(passages, kinds, strict=True):
         held = [(weight, own) for mark, weight, own in marks if mark in passage.terms]
-        by_date = sum(weight for period, weight in dated if period.holds(passage.key, passage.said_at))
+        at = passage.said_at
+        by_date = sum(weight for period, weight in dated if period.holds(passage.key, at)) if at else 0
         by_terms = sum(weight for weight, _ in held)
         if not by_date + by_terms:
             continue
