@@ -36,8 +36,8 @@ class Holds:
         patch.object(_sqlite_writers, "acquire", self._timed).start()
 
     @contextmanager
-    def _timed(self) -> Iterator[None]:
-        with self._acquire():
+    def _timed(self, account_id: int | None) -> Iterator[None]:
+        with self._acquire(account_id):
             processor, clock = time.thread_time(), time.perf_counter()
             yield
             self._holds.append((time.thread_time() - processor, time.perf_counter() - clock))

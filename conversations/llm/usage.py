@@ -21,7 +21,7 @@ def record(account_id: int, model: Address, *, prompt: int, reply: int = 0, esti
     added = {"requests": 1, "prompt_tokens": prompt, "reply_tokens": reply, "estimated_tokens": estimated}
     sums = {name: F(name) + count for name, count in added.items()}
     try:
-        with sqlite_write_lock(), transaction.atomic():
+        with sqlite_write_lock(account_id), transaction.atomic():
             if not Usage.objects.filter(**key).update(**sums):
                 Usage.objects.bulk_create([Usage(**key)], ignore_conflicts=True)
                 Usage.objects.filter(**key).update(**sums)

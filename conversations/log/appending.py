@@ -59,7 +59,7 @@ def append(reply: Reply, text: str, reasoning: str, values: dict[str, Any]) -> b
     """Commit the addition and `values`, and renew the lease. Return False if the attempt has ended."""
     own = _Addition(reply.pk, {"text": text, "reasoning": reasoning})
     if values or connection.vendor != "sqlite" or connection.in_atomic_block:
-        with sqlite_write_lock():
+        with sqlite_write_lock(reply.turn.account_id):
             return reply.pk in _store([own], values)
     return _group.store(own)
 

@@ -56,7 +56,7 @@ _outermost: ContextVar[Write | None] = ContextVar("write", default=None)
 @contextmanager
 def writing(account_id: int) -> Iterator[Write]:
     """Lock the account's log in a transaction. What is read inside the block stays true until it ends."""
-    with sqlite_write_lock(), transaction.atomic():
+    with sqlite_write_lock(account_id), transaction.atomic():
         head = first(_locked_head(account_id))
         write = Write(head or LogHead.objects.select_for_update().get_or_create(account_id=account_id)[0])
         token = _outermost.set(_outermost.get() or write)

@@ -1,41 +1,19 @@
 """Manage database connections and locks across threads, and across processes that may freeze."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 from weakref import WeakSet
 
 from django.conf import settings
-from django.db import OperationalError, connection
+from django.db import connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 
 from pippa.base.environment import BUSY_SECONDS
+from pippa.base.writer_queue import WriterQueue
 
-
-class _WriterQueue:
-    """A lock that times out only if no writer finishes, so that a long queue never loses an answer."""
-
-    def __init__(self) -> None:
-        self._lock = threading.RLock()
-        self._served = 0
-
-    @contextmanager
-    def acquire(self) -> Iterator[None]:
-        served = self._served
-        while not self._lock.acquire(timeout=BUSY_SECONDS):
-            if served == self._served:
-                raise OperationalError("database is locked")
-            served = self._served
-        try:
-            yield
-            self._served += 1
-        finally:
-            self._lock.release()
-
-
-_sqlite_writers = _WriterQueue()
+_sqlite_writers = WriterQueue()
 _sessions_with_timeouts: WeakSet[Any] = WeakSet()
 
 
@@ -46,12 +24,12 @@ def release_connection() -> None:
 
 
 @contextmanager
-def sqlite_write_lock() -> Iterator[None]:
+def sqlite_write_lock(account_id: int | None = None) -> Iterator[None]:
     """Queue for SQLite's one writer. Left to SQLite, writers sleep and try again, and some starve."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         yield
         return
-    with _sqlite_writers.acquire():
+    with _sqlite_writers.acquire(account_id):
         yield
 
 
