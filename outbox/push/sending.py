@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from conversations.models import Conversation, Step, Turn
@@ -21,7 +21,7 @@ TEMPORARY = (Problem.BUSY, Problem.UNREACHABLE)
 
 
 def send(push_id: int) -> bool:
-    waiting = Push.objects.filter(pk=push_id, status=Push.Status.WAITING)
+    waiting = _waiting(push_id)
     push = waiting.select_related("subscription__account", "turn__conversation", "turn__reply").first()
     if push is None:
         return False
@@ -40,6 +40,10 @@ def send(push_id: int) -> bool:
     else:
         _record(push, _problem_of(response.status), response)
     return False
+
+
+def _waiting(push_id: int) -> QuerySet[Push]:
+    return Push.objects.filter(pk=push_id, status=Push.Status.WAITING)
 
 
 def _is_needed(push: Push) -> bool:
@@ -72,7 +76,9 @@ def _record(push: Push, problem: Problem | None, response: guard.Response | None
     # The browser may have subscribed anew since, and an earlier try may have retired it.
     tried = Subscription.objects.filter(pk=subscription.pk, endpoint=subscription.endpoint)
     with sqlite_write_lock(), transaction.atomic():
-        Push.objects.filter(pk=push.pk).update(status=status, tries=F("tries") + 1)
+        # Another worker may have taken the job over and ended it. Nothing would then try the push again.
+        if not _waiting(push.pk).update(status=status, tries=F("tries") + 1):
+            return
         tried.exclude(problem=Problem.GONE).update(
             problem=problem or "",
             http_status=response.status if response else None,

@@ -322,6 +322,24 @@ def test_a_busy_service_is_tried_again_after_longer_and_longer_pauses(conversati
     assert Subscription.objects.get().problem == ""
 
 
+def test_a_worker_that_wakes_after_another_has_sent_its_push_changes_nothing(conversation, mailbox):
+    mailbox.answers = [(503, {})]
+    remind(conversation)
+    post = protocol.post
+
+    def post_and_freeze(*arguments):
+        response = post(*arguments)
+        Job.objects.update(leased_until=jobs.LONG_AGO)
+        with mock.patch.object(protocol, "post", post):
+            deliver()
+        return response
+
+    with mock.patch.object(protocol, "post", post_and_freeze):
+        deliver()
+
+    assert (mailbox.tries, statuses(), Subscription.objects.get().problem) == (2, ["sent"], "")
+
+
 @any_database
 def test_a_push_is_given_up_after_a_day_and_forgotten_after_a_month(conversation, mailbox):
     remind(conversation)
