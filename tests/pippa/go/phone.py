@@ -1,16 +1,19 @@
 """A person holding a phone."""
 
 import io
+from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 import pillow_heif
 from PIL import Image
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from tests.pippa.go.network import ANYTHING
 from tests.support.waiting import until
 
+UPDATE_MS = 20_000
 SCREEN: dict[str, Any] = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
 MACHINE_WORDS = r"queued|syncing|synced|failedNeeds|pending|answering|error|failed to fetch|\b[45]\d\d\b"
 
@@ -98,6 +101,22 @@ class Phone:
             }""",
             not visible,
         )
+
+    def leave_for_the_update(self):
+        """Hide the app until it has reloaded as the version that is waiting.
+
+        A new worker takes over only when the old one is idle, and an outbox's retries can keep that busy.
+        So after a while this stops the workers, as a phone does to an app in the background.
+        """
+        with suppress(PlaywrightTimeout), self.page.expect_event("load", timeout=UPDATE_MS):
+            self.page.evaluate("window.isOldVersion = true")
+            self.set_visible(False)
+        if self.page.evaluate("window.isOldVersion"):
+            session = self.page.context.new_cdp_session(self.page)
+            with self.page.expect_event("load"):
+                session.send("ServiceWorker.enable")
+                session.send("ServiceWorker.stopAllWorkers")
+                self.set_visible(False)
 
     def wait_until_installed(self):
         self.until(lambda: self.page.evaluate("Boolean(navigator.serviceWorker.controller)"))

@@ -150,7 +150,7 @@ def test_a_new_version_arrives_by_itself_and_sends_the_old_ones_outbox(installed
     )
     expect(phone.page).to_have_title("Pippa")
 
-    phone.set_visible(False)
+    phone.leave_for_the_update()
 
     expect(phone.page).to_have_title("Next")
     expect(phone.box).to_have_value("Still typing")

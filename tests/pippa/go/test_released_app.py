@@ -54,8 +54,7 @@ def test_the_released_app_updates_itself_with_its_unsent_messages_intact(install
     phone.until(
         lambda: phone.page.evaluate("navigator.serviceWorker.ready.then((it) => Boolean(it.waiting))")
     )
-    with phone.page.expect_event("load"):
-        phone.set_visible(False)
+    phone.leave_for_the_update()
 
     written = ["Sent by the old app", "Unsent, with a photo", "안녕, also unsent"]
     expect(phone.questions).to_have_text(written)
