@@ -10,34 +10,28 @@ from pippa.base.http import script_imports, static_version
 pytestmark = pytest.mark.any_database
 
 
-@pytest.fixture
-def signed_in(client, account):
-    client.force_login(account, "django.contrib.auth.backends.ModelBackend")
-    return client
-
-
 def files_named_by(page):
     return [html.unescape(url) for url in re.findall(r'<(?:script|link)[^>]* (?:src|href)="([^"]+)"', page)]
 
 
-def test_a_browser_may_keep_every_script_and_stylesheet_for_good(signed_in):
-    urls = files_named_by(signed_in.get("/").text)
+def test_a_browser_may_keep_every_script_and_stylesheet_for_good(client):
+    urls = files_named_by(client.get("/").text)
     assert any("htmx" in url for url in urls)
-    assert [url for url in urls if "immutable" not in signed_in.get(url).get("Cache-Control", "")] == []
+    assert [url for url in urls if "immutable" not in client.get(url).get("Cache-Control", "")] == []
 
 
-def test_a_catalogue_is_kept_only_under_its_own_language_and_version(signed_in):
+def test_a_catalogue_is_kept_only_under_its_own_language_and_version(client):
     english, korean = (
         next(url for url in files_named_by(page.text) if "translations" in url)
-        for page in (signed_in.get("/", headers={"Accept-Language": language}) for language in ("en", "ko"))
+        for page in (client.get("/", headers={"Accept-Language": language}) for language in ("en", "ko"))
     )
     assert english != korean
     for url in (korean, "/translations.js", "/translations.js?version=old-en"):
-        assert "Cache-Control" not in signed_in.get(url, headers={"Accept-Language": "en"})
+        assert "Cache-Control" not in client.get(url, headers={"Accept-Language": "en"})
 
 
-def test_the_page_names_every_module_that_its_scripts_import(signed_in):
-    named = {url.removeprefix(static_version.prefix()) for url in files_named_by(signed_in.get("/").text)}
+def test_the_page_names_every_module_that_its_scripts_import(client):
+    named = {url.removeprefix(static_version.prefix()) for url in files_named_by(client.get("/").text)}
     assert {"desktop/dom.js", "desktop/models.js", "shared/follow.js"} <= named
     assert "desktop/voice.js" not in named
 
