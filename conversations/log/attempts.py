@@ -51,9 +51,11 @@ def _claimable(conversation_id: int) -> Turn | None:
 
 @prepared
 def _next_unfinished(conversation_id: int) -> QuerySet[Turn, Any]:
+    # In a query of their own, the keys come from one index. SQLite would otherwise walk the conversation.
+    unfinished = Turn.objects.filter(conversation_id=conversation_id, status__in=Turn.UNFINISHED).values("pk")
     # "answering" sorts before "pending", and a turn with a worker before a paused one.
     return (
-        Turn.objects.filter(conversation_id=conversation_id, status__in=Turn.UNFINISHED)
+        Turn.objects.filter(pk__in=unfinished)
         .exclude(pause=Turn.Pause.ASKING)
         .annotate(awaits_transcript=reading.awaits_transcript())
         .select_related("conversation__account")

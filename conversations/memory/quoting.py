@@ -110,7 +110,7 @@ def _titles(reader: Conversation, ids: Collection[int]) -> dict[int, _Title]:
 @prepared
 def _title_rows(ids: list[int], *, reader: Reader) -> QuerySet[Conversation, Any]:
     forgotten = forgotten_sources().filter(turn__conversation=OuterRef("pk"), turn__seq=OuterRef("title_seq"))
-    found = Conversation.objects.with_files().shared_with(reader).filter(pk__in=among(ids))
+    found = Conversation.objects.with_files().shared_with(reader).with_keys(ids)
     project = Case(When(state=Conversation.State.FILES, then="project__name"))
     return found.values_list("pk", "title", project, Exists(forgotten))
 

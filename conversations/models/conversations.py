@@ -4,13 +4,14 @@ import uuid
 from typing import NamedTuple
 
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from conversations import limits
 from pippa.accounts.models import Account, Surface
+from pippa.base.prepared import among
 
 BY_ACTIVITY = ["account", "state", "-updated_at", "-id"]
 FIRST_VERSION = Coalesce("version_of", "public_id")
@@ -40,6 +41,11 @@ class ConversationQuerySet(models.QuerySet["Conversation"]):
     def with_files(self) -> "ConversationQuerySet":
         """Keep the visible ones, and those that hold projects' files."""
         return self.filter(state__in=[Conversation.State.OPEN, Conversation.State.FILES])
+
+    def with_keys(self, keys: list[int]) -> "ConversationQuerySet":
+        """Keep those with these keys. With one `WHERE`, SQLite would walk all of the account's."""
+        is_kept = Exists(self.filter(pk=OuterRef("pk")))
+        return ConversationQuerySet(self.model).filter(is_kept, pk__in=among(keys))
 
     def lasting(self) -> "ConversationQuerySet":
         """Keep those that searches and exports hold."""

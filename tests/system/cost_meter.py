@@ -1,6 +1,7 @@
 """What a piece of work costs the database, counted instead of timed."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 
 from django.db import connection
 
@@ -12,14 +13,20 @@ class Cost:
     queries: int = 0
     rows: int = 0
     """Those that came back to Python."""
-    steps: int = 0
+    steps_by_query: Counter = field(default_factory=Counter)
     """Of SQLite's virtual machine, which show a scan that returns nothing. PostgreSQL has no such count."""
+
+    @property
+    def steps(self):
+        return self.steps_by_query.total()
 
 
 def cost_of(work):
-    cost, database = Cost(), connection.connection
+    cost, database, running = Cost(), connection.connection, ""
 
     def count_query(execute, sql, params, many, context):
+        nonlocal running
+        running = sql
         result = execute(sql, params, many, context)
         cost.queries += 1
         if connection.vendor == "postgresql" and context["cursor"].description:
@@ -31,7 +38,7 @@ def cost_of(work):
         return row
 
     def count_steps():
-        cost.steps += STEP
+        cost.steps_by_query[running] += STEP
 
     def watch_sqlite(on_row, on_steps):
         if connection.vendor == "sqlite":

@@ -122,6 +122,14 @@ def test_queries_and_rows_do_not_grow_with_the_log(account, owner_client, script
         or long[name].steps > before.steps * MORE_STEPS + 500
     }
     assert grown == {}
+    # In a total, recall's steps would hide a query that walks a whole conversation.
+    scans = {
+        (name, sql)
+        for name, before in short.items()
+        for sql, steps in long[name].steps_by_query.items()
+        if steps > before.steps_by_query[sql] * MORE_STEPS + LONG
+    }
+    assert scans == set()
 
 
 def test_the_meter_sees_a_scan(account):

@@ -184,7 +184,7 @@ def _closed_to(*, reader: Reader) -> QuerySet[Conversation, int]:
 
 @prepared
 def _shared(ids: list[int], *, reader: Reader) -> QuerySet[Conversation, Any]:
-    shared = Conversation.objects.with_files().shared_with(reader).filter(pk__in=among(ids))
+    shared = Conversation.objects.with_files().shared_with(reader).with_keys(ids)
     return shared.values_list("pk", "state", "family", "volume__typed_tokens", "volume__answer_tokens")
 
 
@@ -194,7 +194,8 @@ def _others(conversation_id: int) -> ConversationQuerySet:
 
 @prepared
 def _another(account_id: int, conversation_id: int) -> QuerySet[Conversation, int]:
-    return _others(conversation_id).filter(account=account_id).values_list("pk", flat=True)[:1]
+    latest_first = _others(conversation_id).filter(account=account_id).order_by("-revision")
+    return latest_first.values_list("pk", flat=True)[:1]
 
 
 def _members(conversation: Conversation) -> list[tuple[int, str, int | None]]:
