@@ -58,6 +58,7 @@ def choose(
         return Recall()
     if room < LEAST_ROOM:
         return Recall(yielded=True)
+    own_id = conversation.pk
     pinned = {part.first_seq for part in earlier.quoted if part.kind is PartKind.PINNED}
 
     def is_wanted(seq: int) -> bool:
@@ -65,11 +66,13 @@ def choose(
         return is_abridged or (0 < seq < searched_before and seq not in pinned)
 
     def is_said(passage: Indexed | Quote) -> bool:
-        is_typed = keys.is_typed(passage.key, passage.file_name)
-        is_here = keys.conversation_id(passage.key) == conversation.pk
-        if is_here and searched_before <= (seq := keys.seq(passage.key)) < question_seq:
+        if keys.conversation_id(passage.key) != own_id:
+            return False
+        if searched_before <= (seq := keys.seq(passage.key)) < question_seq:
             return (seq, passage.file_name) not in long_files
-        return is_typed and is_here and keys.seq(passage.key) in earlier.said_whole and not wording.plain
+        return (
+            seq in earlier.said_whole and keys.is_typed(passage.key, passage.file_name) and not wording.plain
+        )
 
     ranked = ranking.rank(
         Sources(conversation, question_seq if excerpts else question_seq - 1, is_wanted, whole_files),
@@ -103,7 +106,7 @@ def fitting(best_first: list[Quote], quotes: dict[int, Quote], present: set[str]
     room -= tokens.estimate(OPENING) + 1
     for room_elsewhere in (room * ELSEWHERE_SHARE, room):
         for quote in best_first:
-            if quote.text in present:
+            if quote.tokens > room or quote.text in present:
                 continue
             # An answer can mislead without its question.
             asked = quotes.get(keys.turn_start(quote.key)) if keys.is_answer(quote.key) else None

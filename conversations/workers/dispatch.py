@@ -1,6 +1,6 @@
-"""Notify workers, through Celery, that the database holds work. Nobody waits for this, and it may fail.
+"""Notify workers that the database holds work, by sending a Celery task. Nobody waits, and it may fail.
 
-The sweeper sends a lost task again. While the broker is down, a process with a worker runs the task itself.
+The sweeper sends a lost task again. With no broker in reach, a process with a worker runs the task itself.
 """
 
 import logging
@@ -50,20 +50,26 @@ class Dispatcher:
     """A background sender of Celery tasks. It drops a task that is already waiting to be sent."""
 
     def __init__(self) -> None:
-        self.standby: Executor | None = None
+        self.local_pool: Executor | None = None
+        """Set in a process that has a worker."""
         self._sender = ThreadPoolExecutor(1, "dispatch")
         self._waiting: set[Task] = set()
         self._lock = threading.Lock()
         self._backoff_until = 0.0
 
     def submit(self, task: Task) -> None:
-        # Without Redis the queue lives in this process, where only its own worker could read it.
-        if not settings.REDIS_URL and self.standby is None:
+        if not settings.REDIS_URL:
+            self.run_locally(task)
             return
         with self._lock:
             if task not in self._waiting:
                 self._waiting.add(task)
                 self._sender.submit(self._send, task)
+
+    def run_locally(self, task: Task) -> None:
+        """Hand the task to this process's worker, if it has one."""
+        if self.local_pool:
+            self.local_pool.submit(_run, task)
 
     def _send(self, task: Task) -> None:
         app = celery_app()
@@ -79,16 +85,30 @@ class Dispatcher:
                 self._backoff_until = time.monotonic() + BACKOFF_SECONDS
             else:
                 return
-        if self.standby:
-            self.standby.submit(app.tasks[task.name], task.argument)
+        self.run_locally(task)
+
+
+def _run(task: Task) -> None:
+    try:
+        celery_app().tasks[task.name].run(task.argument)
+    except Exception:
+        logger.exception("The task %s failed", task.name)
 
 
 dispatcher = Dispatcher()
 
 
+def answer_task(conversation_id: int) -> Task:
+    return Task("pippa.answer", ANSWER_QUEUE, conversation_id)
+
+
+def jobs_task(kind: str) -> Task:
+    return Task("pippa.work", BACKGROUND_QUEUE, kind)
+
+
 def notify_answer(conversation_id: int) -> None:
-    transaction.on_commit(partial(dispatcher.submit, Task("pippa.answer", ANSWER_QUEUE, conversation_id)))
+    transaction.on_commit(partial(dispatcher.submit, answer_task(conversation_id)))
 
 
 def notify_jobs(kind: str) -> None:
-    transaction.on_commit(partial(dispatcher.submit, Task("pippa.work", BACKGROUND_QUEUE, kind)))
+    transaction.on_commit(partial(dispatcher.submit, jobs_task(kind)))

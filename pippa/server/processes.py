@@ -20,6 +20,8 @@ from pippa.server.worker import Worker
 POOL_CHECK_SECONDS = 2
 IDLE_CONNECTION_SECONDS = 75
 """Longer than httpx and nginx keep one, so that it is never closed just as they reuse it."""
+OBJECTS_BETWEEN_COLLECTIONS = 10_000
+"""With the default of 700, one prompt would be interrupted by a dozen collections of garbage."""
 THREAD_SWITCH_SECONDS = 0.001
 """A thread waits this long after each database call while another computes. The default is 5 ms."""
 
@@ -78,6 +80,7 @@ def _prepare_process() -> None:
     every(POOL_CHECK_SECONDS, drop_dead_connections)
     # Objects loaded by now are never freed, and scanning them would sometimes pause a turn.
     gc.freeze()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     sys.setswitchinterval(THREAD_SWITCH_SECONDS)
 
 

@@ -1,4 +1,4 @@
-"""Run a Celery worker and the sweep on threads, inside `pippa serve` or alone as `pippa worker`."""
+"""Run tasks and the sweep on threads, inside `pippa serve` or alone as `pippa worker`."""
 
 import os
 import socket
@@ -35,10 +35,26 @@ class Worker:
         self._threads = settings.PIPPA_WORKER_THREADS + sum(
             kind.most_at_once for kind in tasks.JOB_KINDS.values()
         )
-        self._standby = ThreadPoolExecutor(self._threads, "standby")
         self._swept = sweeper.Swept(0, set(), set())
 
     def start(self) -> None:
+        dispatch.dispatcher.local_pool = ThreadPoolExecutor(self._threads, "task")
+        # On a full disk, Pippa must still start and be read.
+        with suppress(*DATABASE_TROUBLE):
+            jobs.retry_failed()
+            listings.prepare()
+        providers.prepare(selection.default_model())
+        release_connection()
+        if settings.REDIS_URL:
+            self._listen_to_broker()
+        every(SWEEP_SECONDS, self._sweep)
+        every(SWEEP_SECONDS, listings.refresh)
+        every(HOUSEKEEPING_SECONDS, sweep_attachments)
+        every(HOUSEKEEPING_SECONDS, embeddings.catch_up)
+        every(HOUSEKEEPING_SECONDS, daily_backup.request_if_due)
+        every(health.HEARTBEAT_INTERVAL.total_seconds(), lambda: health.record_heartbeat(self.name))
+
+    def _listen_to_broker(self) -> None:
         celery = tasks.app.WorkController(
             hostname=self.name,
             pool_cls="threads",
@@ -48,20 +64,7 @@ class Worker:
             without_mingle=True,
             without_gossip=True,
         )
-        dispatch.dispatcher.standby = self._standby
-        # On a full disk, Pippa must still start and be read.
-        with suppress(*DATABASE_TROUBLE):
-            jobs.retry_failed()
-            listings.prepare()
-        providers.prepare(selection.default_model())
-        release_connection()
         threading.Thread(target=celery.start, name="celery", daemon=True).start()
-        every(SWEEP_SECONDS, self._sweep)
-        every(SWEEP_SECONDS, listings.refresh)
-        every(HOUSEKEEPING_SECONDS, sweep_attachments)
-        every(HOUSEKEEPING_SECONDS, embeddings.catch_up)
-        every(HOUSEKEEPING_SECONDS, daily_backup.request_if_due)
-        every(health.HEARTBEAT_INTERVAL.total_seconds(), lambda: health.record_heartbeat(self.name))
 
     def _sweep(self) -> None:
         """Run work locally if it is still waiting after two sweeps.
@@ -71,9 +74,9 @@ class Worker:
         before, self._swept = self._swept, sweeper.sweep()
         free = max(settings.PIPPA_WORKER_THREADS - len(answering.in_progress), 0)
         for conversation_id in [*before.waiting_conversations & self._swept.waiting_conversations][:free]:
-            self._standby.submit(tasks.answer, conversation_id)
+            dispatch.dispatcher.run_locally(dispatch.answer_task(conversation_id))
         for kind in before.job_kinds & self._swept.job_kinds:
-            self._standby.submit(tasks.work, kind)
+            dispatch.dispatcher.run_locally(dispatch.jobs_task(kind))
 
     def stop(self) -> None:
         """Give running answers a moment to release their turns. The rest are recovered as after a crash."""

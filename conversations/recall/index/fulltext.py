@@ -25,14 +25,14 @@ _ALL = {
 _SQLITE = """
     SELECT (
         SELECT json_group_array(rowid) FROM (
-            SELECT rowid FROM recall_terms WHERE recall_terms MATCH asked.value {order} LIMIT %s
+            SELECT rowid FROM recall_terms WHERE recall_terms MATCH asked.value {rest} LIMIT %s
         )
     )
     FROM json_each(%s) AS asked ORDER BY asked.key
 """
 _POSTGRESQL = """
     SELECT array_to_json(ARRAY(
-        SELECT rowid FROM recall_terms WHERE terms @@ replace(asked.value, ' ', '&')::tsquery {order} LIMIT %s
+        SELECT rowid FROM recall_terms WHERE terms @@ replace(asked.value, ' ', '&')::tsquery {rest} LIMIT %s
     ))::text
     FROM json_array_elements_text(%s::json) WITH ORDINALITY AS asked (value, place) ORDER BY asked.place
 """
@@ -66,22 +66,30 @@ def typed_scope(scope: str) -> str:
 
 
 def holding(
-    groups: Sequence[tuple[str, Iterable[str]]], *, most: int, newest: bool = False
+    scope: str,
+    groups: Sequence[Iterable[str]],
+    *,
+    most: int,
+    newest: bool = False,
+    bounds: tuple[int, ...] = (),
 ) -> list[list[int]]:
-    """Return, for each scope and group of terms, the keys of up to `most` passages, in one query.
+    """Return, for each group of terms, the keys of up to `most` passages of the scope, in one query.
 
     Without `newest` they are the first that the index offers, which spares PostgreSQL a visit to every match.
+    A scope that is one run of keys may give its first and last as `bounds`, which SQLite finds sooner.
     """
     if not groups:
         return []
-    asked = [_all_of(group, scope) for scope, group in groups]
     if connection.vendor == "postgresql":
         # Adding 0 keeps the planner from walking the whole primary key in search of a rare term.
-        sql = _POSTGRESQL.format(order="ORDER BY rowid + 0 DESC" if newest else "")
+        sql, bounds = _POSTGRESQL.format(rest="ORDER BY rowid + 0 DESC" * newest), ()
     else:
-        sql = _SQLITE.format(order="ORDER BY rowid DESC" if newest else "")
+        sql = _SQLITE.format(
+            rest="AND rowid BETWEEN %s AND %s " * bool(bounds) + "ORDER BY rowid DESC" * newest
+        )
+    asked = [_all_of(group) if bounds else _all_of(group, scope) for group in groups]
     with connection.cursor() as cursor:
-        cursor.execute(sql, [most, json.dumps(asked)])
+        cursor.execute(sql, [*bounds, most, json.dumps(asked)])
         return [json.loads(found) for (found,) in cursor.fetchall()]
 
 
@@ -105,7 +113,7 @@ def _indexed(keys: list[int], *, dated: bool) -> QuerySet[Terms, Any]:
     )
 
 
-def _all_of(terms: Iterable[str], scope: str) -> str:
+def _all_of(terms: Iterable[str], *scope: str) -> str:
     return (" " if connection.vendor == "postgresql" else " AND ").join(
-        [*map(words.fingerprint, terms), scope]
+        [*map(words.fingerprint, terms), *scope]
     )

@@ -27,18 +27,19 @@ class Scope:
     passage_count: int
     share_spanned: Callable[[list[int]], float]
     """Estimates how much of the scope lies before the last of its earliest matches."""
-    unsaid: range
-    """The keys of the question and what follows it, which a preview of the same question would not find."""
+    unsaid: tuple[int, int]
+    """The first and last keys from the question on, which a preview of the same question would not find."""
+    bounds: tuple[int, ...] = ()
+    """Its first and last keys, if it holds all between them."""
 
     def holding(self, groups: Sequence[Sequence[str]], most: int, *, newest: bool = False) -> list[list[int]]:
         """Return two lists for each group: matches among all passages, then any more among typed ones."""
-        found = fulltext.holding([(self.term, group) for group in groups], most=most + 1, newest=newest)
-        cut_short = [
-            (self.typed_term, group) for group, each in zip(groups, found, strict=True) if len(each) > most
-        ]
-        typed = iter(fulltext.holding(cut_short, most=most + 1, newest=newest))
+        found = fulltext.holding(self.term, groups, most=most + 1, newest=newest, bounds=self.bounds)
+        cut_short = [group for group, each in zip(groups, found, strict=True) if len(each) > most]
+        typed = iter(fulltext.holding(self.typed_term, cut_short, most=most + 1, newest=newest))
         lists = [one for each in found for one in (each, next(typed) if len(each) > most else [])]
-        return [[key for key in each if key not in self.unsaid][:most] for each in lists]
+        first, last = self.unsaid
+        return [[key for key in each if not first <= key <= last][:most] for each in lists]
 
     def rarity(self, count: float) -> float:
         """Return BM25's inverse document frequency."""

@@ -89,8 +89,9 @@ def rank(
     sources.load(candidates)
     passages = fulltext.read(filter(sources.allows, candidates), dated=bool(periods))
     scores: Scores = {}
+    places = list(map(sources.place, passages))
     for place, scope in scopes.items():
-        own = [each for each in passages.values() if sources.place(each.key) is place]
+        own = [each for each, lies in zip(passages.values(), places, strict=True) if lies is place]
         scores |= _by_words(own, scope, terms, matches[place].weights, periods, place)
     for position, key in enumerate(dated):
         # Of equals, those that spread over the period come first.
@@ -116,7 +117,7 @@ def rank(
     least = weakest * max(final.values(), default=0)
     ranked = [key for key in _best(final, len(final)) if final[key] >= least]
     ordered = dict.fromkeys([*ranked[:1], *sure, *closest, *ranked])
-    return [key for key in ordered if key not in passages or not in_prompt(passages[key])][:MOST]
+    return list(islice((key for key in ordered if key not in passages or not in_prompt(passages[key])), MOST))
 
 
 def _shortlist(sources: Sources, matches: dict[Place, Matches]) -> Iterable[int]:
@@ -144,6 +145,8 @@ def _by_words(
 ) -> Scores:
     """Score each passage by the share of the question's weight that it holds. A named period is a term."""
     marks = [(words.fingerprint(term), weight, terms[term]) for term, weight in weights.items()]
+    place_weight = ELSEWHERE_WEIGHT if place is Place.ELSEWHERE else 1
+    must_bear = place is not Place.HERE
     dated = [
         (period, DATE_WEIGHT * scope.rarity(min(2 * period.turn_count, scope.passage_count / 4)))
         for period in periods
@@ -155,18 +158,19 @@ def _by_words(
     usual = {kind: fmean(each) or 1 for kind, each in lengths.items()}
     scores = {}
     for passage, kind in zip(passages, kinds, strict=True):
-        held = [(weight, own) for mark, weight, own in marks if mark in passage.terms]
-        at = passage.said_at
+        held, at = passage.terms, passage.said_at
+        by_terms = without_rarity = 0.0
+        for mark, weight, own in marks:
+            if mark in held:
+                by_terms += weight
+                without_rarity += own
         by_date = sum(weight for period, weight in dated if period.holds(passage.key, at)) if at else 0
-        by_terms = sum(weight for weight, _ in held)
         if not by_date + by_terms:
             continue
-        if place is not Place.HERE and not by_date and not _bears_on_question(held, whole):
+        if must_bear and not by_date and not _bears_on_question(by_terms / whole, without_rarity):
             continue
         length = 1 - LENGTH_EFFECT + LENGTH_EFFECT * min(passage.length / usual[kind], LONGEST_RATIO)
-        scores[passage.key] = (
-            (by_terms / length + by_date) / whole * (ELSEWHERE_WEIGHT if place is Place.ELSEWHERE else 1)
-        )
+        scores[passage.key] = (by_terms / length + by_date) / whole * place_weight
     return scores
 
 
@@ -174,12 +178,9 @@ def _kind(passage: Indexed) -> str:
     return "file" if passage.file_name else "answer" if keys.is_answer(passage.key) else "typed"
 
 
-def _bears_on_question(held: list[tuple[float, float]], whole: float) -> bool:
-    """Say whether these terms, each as its weight with and without rarity, are more than a chance overlap."""
-    return (
-        sum(own for _, own in held) >= query_terms.PART_OF_A_WORD
-        and sum(weight for weight, _ in held) >= LEAST_SHARE_ELSEWHERE * whole
-    )
+def _bears_on_question(share: float, without_rarity: float) -> bool:
+    """Say whether terms with this share of the question's weight are more than a chance overlap."""
+    return share >= LEAST_SHARE_ELSEWHERE and without_rarity >= query_terms.PART_OF_A_WORD
 
 
 def _normalised(scores: Scores) -> Scores:
@@ -220,11 +221,12 @@ def _with_neighbours(scores: Scores, sides: dict[int, Sides], sources: Sources) 
     lent: defaultdict[int, float] = defaultdict(float)
     for key in _best(scores, MOST_LENDERS):
         own = _side_weight(key, sides)
+        first, last = keys.of_conversation(keys.conversation_id(key))
         # A project's files follow one another by chance.
         is_piece = keys.piece(key) or keys.conversation_id(key) in sources.file_logs
         for step, share in (NEIGHBOURS_OF_PIECE if is_piece else NEIGHBOURS).items():
             neighbour = key + step
-            if keys.conversation_id(neighbour) == keys.conversation_id(key) and sources.allows(neighbour):
+            if first <= neighbour <= last and sources.allows(neighbour):
                 weight = min(_side_weight(neighbour, sides) / own, 1)
                 lent[neighbour] = max(lent[neighbour], share * weight * scores[key])
     return {key: scores.get(key, 0) + lent.get(key, 0) for key in {*scores, *lent}}

@@ -76,7 +76,7 @@ class Sources:
 
         `whole_files` are the turns of its project's file log that the prompt holds already.
         """
-        self.conversation = conversation
+        self.conversation, self._own_id = conversation, conversation.pk
         self._turn_count, self._wanted = turn_count, wanted
         rows = _volumes(conversation.account_id, conversation.pk)
         by_id = {row.conversation_id: row for row in rows}
@@ -95,7 +95,7 @@ class Sources:
 
     def allows(self, key: int) -> bool:
         source = keys.conversation_id(key)
-        if source == self.conversation.pk:
+        if source == self._own_id:
             return self._wanted(keys.seq(key))
         if source in self._closed or keys.turn_start(key) in self._replaced:
             return False
@@ -105,7 +105,7 @@ class Sources:
 
     def place(self, key: int) -> Place:
         source = keys.conversation_id(key)
-        if source == self.conversation.pk:
+        if source == self._own_id:
             return Place.HERE
         return Place.PROJECT if source in self.in_project else Place.ELSEWHERE
 
@@ -149,6 +149,7 @@ class Sources:
             _rounded(max(self._own.passage_count, 2 * self._turn_count)),
             lambda sample: keys.seq(max(sample)) / max(self._turn_count, 1),
             self._unsaid(),
+            keys.of_conversation(pk),
         )
 
     def _project(self) -> Scope:
@@ -169,9 +170,8 @@ class Sources:
             term, fulltext.typed_scope(term), count, partial(_share_of_account, self._account), self._unsaid()
         )
 
-    def _unsaid(self) -> range:
-        pk = self.conversation.pk
-        return range(keys.of_turn(pk, self._turn_count + 1), keys.of_turn(pk + 1, 0))
+    def _unsaid(self) -> tuple[int, int]:
+        return keys.of_turn(self._own_id, self._turn_count + 1), keys.of_conversation(self._own_id)[1]
 
 
 _volumes = prepared(volumes.of)
