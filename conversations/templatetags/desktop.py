@@ -33,7 +33,10 @@ def catalog_url() -> str:
 
 @register.simple_tag
 def module(path: str) -> SafeString:
-    """Load a script, and ask at once for every module that it imports."""
+    """Load a script, and ask at once for every module that it imports.
+
+    The page is first drawn once the script has run. Earlier, it would be laid out twice and then jump.
+    """
     return _module_tags(path)
 
 
@@ -41,4 +44,4 @@ def module(path: str) -> SafeString:
 def _module_tags(path: str) -> SafeString:
     imported = ((asset(each),) for each in script_imports.imported_by(path))
     preloads = format_html_join("", '<link rel="modulepreload" href="{}">', imported)
-    return format_html('<script type="module" src="{}"></script>{}', asset(path), preloads)
+    return format_html('<script type="module" blocking="render" src="{}"></script>{}', asset(path), preloads)

@@ -1,6 +1,5 @@
 // The files of the draft: picked, dropped or pasted, and uploaded while the person is still typing.
 
-import { player } from "../shared/voice/player.js";
 import { find, stamp } from "./dom.js";
 import { isLost, report, showRefusal } from "./engine.js";
 import { attach, awaitsReading, bytesOf, checkReading, isUploading, previewOf, release, upload } from "./uploads.js";
@@ -94,7 +93,12 @@ export class Tray {
     find("b", chip).textContent = file.name;
     const progress = isUploading(file) ? gettext("Uploading…") : gettext("Not uploaded yet");
     find("small", chip).textContent = file.uploaded ? file.remark || fileSize(file.size) : progress;
-    if (file.voiceNote) bytesOf(file).then((sound) => find("span", chip).replaceWith(player(sound, file.name)), report);
+    if (file.voiceNote) {
+      Promise.all([import("../shared/voice/player.js"), bytesOf(file)]).then(
+        ([{ player }, sound]) => find("span", chip).replaceWith(player(sound, file.name)),
+        report,
+      );
+    }
     find("button", chip).title = interpolate(gettext("Remove %s"), [file.name]);
     find("button", chip).onclick = () => {
       draft.files = draft.files.filter((other) => other !== file);

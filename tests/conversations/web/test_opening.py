@@ -33,7 +33,7 @@ def test_a_catalogue_is_kept_only_under_its_own_language_and_version(client):
 def test_the_page_names_every_module_that_its_scripts_import(client):
     named = {url.removeprefix(static_version.prefix()) for url in files_named_by(client.get("/").text)}
     assert {"desktop/dom.js", "desktop/models.js", "shared/follow.js"} <= named
-    assert "desktop/voice.js" not in named
+    assert [path for path in named if "voice" in path and path.endswith(".js")] == []
 
 
 def test_every_form_of_static_import_is_followed_once(tmp_path, monkeypatch):
