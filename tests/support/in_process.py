@@ -13,6 +13,7 @@ from conversations.archive.importer import import_archive
 from conversations.archive.report import Report
 from conversations.log import signals
 from conversations.models import Reply, Turn
+from conversations.providers import queries
 from conversations.workers import jobs
 from pippa.accounts import devices
 from pippa.accounts.models import Account
@@ -32,6 +33,8 @@ def django_db_modify_db_settings(request):
 def _own_data_folder(settings, tmp_path_factory):
     settings.PIPPA_DATA_DIR = tmp_path_factory.mktemp("data")
     cache.clear()
+    # They are kept by address, and a new scripted model may get the port of an old one.
+    queries._known.clear()
 
 
 @pytest.fixture

@@ -6,9 +6,14 @@ from uuid import uuid4
 
 import pytest
 
+from conversations.llm import selection, usage
+from conversations.log import attempts
 from conversations.models import Conversation
 from conversations.workers import answer_queue, jobs
+from pippa.base.writer_queue import WriterQueue
 from pippa.tasks import JOB_KINDS
+from tests.support.environment import ON_POSTGRESQL
+from tests.support.in_process import submit
 from tests.support.waiting import until
 
 
@@ -80,3 +85,21 @@ def test_an_account_prepares_one_prompt_at_a_time_and_holds_up_no_other(monkeypa
             own, other = threads.submit(prepare, -1), threads.submit(prepare, -2)
             assert (other.result(30), own.done()) == (-2, False)
         assert own.result(30) == -1
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_writes_of_a_turn_queue_under_its_account(conversation, scripted, monkeypatch):
+    queued, acquire = [], WriterQueue.acquire
+
+    def noting(queue, account_id):
+        queued.append(account_id)
+        return acquire(queue, account_id)
+
+    monkeypatch.setattr(WriterQueue, "acquire", noting)
+    submit(conversation, "Is it my turn?")
+    reply = attempts.claim(conversation.pk)
+    attempts.append(reply, "Yes.", "", activity="writing")
+    usage.record(conversation.account_id, selection.default_model(), prompt=1)
+    attempts.finish(reply)
+    # PostgreSQL has no single writer to queue for.
+    assert queued == [conversation.account_id] * (0 if ON_POSTGRESQL else 5)
