@@ -46,6 +46,10 @@ class ToolAdapter:
         messages: list[Message] = []
         ids: set[str] = set()
         for message, pairs in _rounds(self._request.messages):
+            if not message.calls:
+                # A long prompt has hundreds of these, and copying each would delay the request.
+                _append(messages, message)
+                continue
             sent = [(self._sent(call, ids), result) for call, result in pairs]
             _append(messages, replace(message, calls=tuple(call for call, _ in sent)))
             messages += [replace(result, call_id=call.id) for call, result in sent]
