@@ -1,12 +1,15 @@
 """Measure how long big texts hold SQLite's write lock, and how their cost grows with their size.
 
 Run `python -m benchmarks.locks`. Processor time is given beside the clock's, which a busy machine inflates.
+With `--memory` it measures only the growth, and adds the most that Python allocated, which slows it.
 """
 
 import gc
 import os
+import sys
 import tempfile
 import time
+import tracemalloc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from unittest.mock import patch
@@ -21,7 +24,7 @@ from tests.support.model_server import ModelServer
 
 FILE_CHARACTERS = 1_900_000
 MESSAGE_CHARACTERS = 1_000_000
-HEADINGS = ["work", "processor (s)", "writes", "longest: processor (ms)", "longest: clock (ms)"]
+HEADINGS = ["work", "processor (s)", "writes", "longest: processor (ms)", "longest: clock (ms)", "peak (MB)"]
 
 
 class Holds:
@@ -46,15 +49,18 @@ class Holds:
     def of(self, name: str) -> Iterator[None]:
         from tests.support.in_process import run_jobs
 
+        gc.collect()
+        tracemalloc.clear_traces()
         self._holds, began = [], time.process_time()
         yield
         while sum(map(run_jobs, ["passages", "purge", "purge_file"])):
             pass
         longest = [round(1000 * max(each)) for each in zip(*self._holds, strict=True)]
-        self.rows.append([name, f"{time.process_time() - began:.2f}", len(self._holds), *longest])
+        peak = f"{tracemalloc.get_traced_memory()[1] / 1e6:.1f}" if tracemalloc.is_tracing() else ""
+        self.rows.append([name, f"{time.process_time() - began:.2f}", len(self._holds), *longest, peak])
 
 
-def measure() -> list[list[object]]:
+def measure(*, memory: bool) -> list[list[object]]:
     from django.core.management import call_command
 
     from conversations import log
@@ -79,6 +85,21 @@ def measure() -> list[list[object]]:
 
     ask(new(), "Warm up")
     gc.freeze()
+    if memory:
+        tracemalloc.start()
+    for count, size in (1, FILE_CHARACTERS // 10), (1, FILE_CHARACTERS), (10, FILE_CHARACTERS // 10):
+        with holds.of(f"files: {count} of {size:,} characters"):
+            ask(new(), "What do these show?", attachments=[read_file(size) for _ in range(count)])
+    for size in MESSAGE_CHARACTERS // 10, MESSAGE_CHARACTERS:
+        with holds.of(f"a message of {size:,} characters"):
+            ask(new(), prose[:size])
+        with holds.of(f"an answer of {size:,} characters"):
+            reply = attempts.claim(submit(new(), "Go on").conversation_id)
+            assert reply
+            attempts.append(reply, prose[:size], "")
+            attempts.finish(reply)
+    if memory:
+        return holds.rows
     with holds.of("ten 1.9 MB files, stored and asked about"):
         files = [read_file(FILE_CHARACTERS) for _ in range(10)]
         turn = ask(new(), "What do these show?", attachments=files)
@@ -94,17 +115,6 @@ def measure() -> list[list[object]]:
         project, _ = projects.create_project(account, uuid4(), name="Tables", attachments=files)
     with holds.of("deleting it"):
         projects.delete_project(account, project.public_id)
-    for count, size in (1, FILE_CHARACTERS // 10), (1, FILE_CHARACTERS), (10, FILE_CHARACTERS // 10):
-        with holds.of(f"files: {count} of {size:,} characters"):
-            ask(new(), "What do these show?", attachments=[read_file(size) for _ in range(count)])
-    for size in MESSAGE_CHARACTERS // 10, MESSAGE_CHARACTERS:
-        with holds.of(f"a message of {size:,} characters"):
-            ask(new(), prose[:size])
-        with holds.of(f"an answer of {size:,} characters"):
-            reply = attempts.claim(submit(new(), "Go on").conversation_id)
-            assert reply
-            attempts.append(reply, prose[:size], "")
-            attempts.finish(reply)
     return holds.rows
 
 
@@ -119,4 +129,4 @@ if __name__ == "__main__":
             PIPPA_MODEL_URL=f"{model.url}/v1",
         )
         django.setup()
-        print_table(HEADINGS, measure())
+        print_table(HEADINGS, measure(memory="--memory" in sys.argv))
