@@ -22,3 +22,10 @@ def test_every_range_is_pinned_within_itself(extra):
     pinned = pins("requirements.txt", *([f"requirements/{extra}.txt"] if extra else []))
     for wanted in map(Requirement, ranges):
         assert pinned[canonicalize_name(wanted.name)] in wanted.specifier, wanted
+
+
+def test_the_manual_installs_the_sound_decoder_within_its_range():
+    [decoder] = (
+        each for each in PROJECT["optional-dependencies"]["speech"] if Requirement(each).name == "av"
+    )
+    assert f"pip install '{decoder}' numpy" in (ROOT / "docs" / "voice.md").read_text()
