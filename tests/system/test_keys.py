@@ -86,6 +86,7 @@ def everything_shown(browser, ids):
             yield model.__name__, repr(list(model._base_manager.values()))
 
 
+@pytest.mark.slow
 def test_no_key_is_in_any_page_answer_export_prompt_log_or_finding(
     transactional_db, scripted, mcp_servers, settings, monkeypatch, caplog
 ):

@@ -225,6 +225,7 @@ def faults_at(route, requests, browser, is_closed, theirs, their_ids):
             yield f"{request[0]} {route}: {faults}"
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:StreamingHttpResponse must consume")
 def test_no_route_shows_or_changes_another_accounts_things(db, scripted):
     scripted.respond = lambda call: WORD

@@ -156,6 +156,7 @@ def test_a_wrong_call_is_explained_and_stores_nothing(terminal, person, argument
     assert Store(terminal.folder, person.token).items() == []
 
 
+@pytest.mark.slow
 def test_an_unpaired_terminal_says_how_to_pair(tmp_path):
     assert "pippa pair URL CODE" in Terminal(tmp_path).run("ask", "Hello", exits=2).stderr
 
