@@ -29,6 +29,8 @@ def _erase_with_copies(write: Write, turn: Turn) -> None:
     every_copy = Turn.objects.filter(account_id=turn.account_id, copy_key=turn.copy_key)
     copies = list(every_copy.exclude(status=Turn.Status.ERASED).select_related("conversation"))
     shared = _shared_files(turn, copies)
+    edits = [each for each in shared if each.turn not in copies]
+    spoken = {each.turn for each in edits if each.attachment.voice_note}
     every_copy.update(forgotten=True)
     if shared:
         every_copy.update(forgotten_files=sorted({str(each.attachment.public_id) for each in shared}))
@@ -38,8 +40,8 @@ def _erase_with_copies(write: Write, turn: Turn) -> None:
         _clear_title(write, copy)
         _clear_errors_after(copy)
         dispatch.notify_answer(copy.conversation_id)
-    for version in {each.turn for each in shared}.difference(copies):
-        if any(each.turn == version and each.attachment.voice_note for each in shared):
+    for version in {each.turn for each in edits}:
+        if version in spoken:
             # The note's words are its words too.
             _erase_with_copies(write, version)
         else:
@@ -48,7 +50,9 @@ def _erase_with_copies(write: Write, turn: Turn) -> None:
 
 def _shared_files(turn: Turn, copies: Sequence[Turn]) -> list[Enclosure]:
     """Find every enclosure in the family of the files that are attached to these copies."""
-    enclosures = Enclosure.objects.select_related("turn__conversation")
+    # SQLite reads through a file's text to reach the columns that are stored after it.
+    columns = ("turn", "attachment__public_id", "attachment__sha256")
+    enclosures = Enclosure.objects.select_related("turn__conversation").only(*columns)
     own = list(enclosures.filter(turn__in=copies))
     if not own:
         return []
@@ -132,7 +136,7 @@ def _erase_batch(write: Write, conversation: Conversation) -> bool:
 
 
 def erase(write: Write, turns: Sequence[Turn]) -> None:
-    _remove_enclosures(list(Enclosure.objects.filter(turn__in=turns)))
+    _remove_enclosures(list(Enclosure.objects.select_related(None).filter(turn__in=turns)))
     Reply.objects.filter(turn__in=turns).only("pk").delete()
     pages.delete_steps(Step.objects.filter(turn__in=turns))
     Turn.objects.filter(pk__in=[turn.pk for turn in turns]).update(

@@ -24,7 +24,7 @@ LIBRARIES = """
     django.contrib.staticfiles.finders django.core.handlers.asgi django.core.management.commands.migrate
     django.core.serializers.python django.db.backends.postgresql.base django.db.backends.sqlite3.base
     django.db.migrations.executor django.forms django.template.defaulttags django.test django.views.generic
-    django_stubs_ext dotenv environ filelock httpx inflection kombu.transport.memory kombu.transport.redis
+    django_stubs_ext dotenv environ filelock httpx inflection kombu.transport.redis
     markdown_it mdit_py_plugins.footnote mdit_py_plugins.gfm_autolink nh3 numpy openai platformdirs psycopg
     psycopg_pool pydantic pygments.formatters.html pygments.lexers redis requests rich.console rich.live
     rich.markdown segno typer uritemplate uvicorn uvicorn.protocols.http.auto uvloop whitenoise.middleware

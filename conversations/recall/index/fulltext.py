@@ -46,6 +46,14 @@ class Indexed(NamedTuple):
     said_at: datetime | None = None
 
 
+class Region(NamedTuple):
+    """The passages that hold a scope's term."""
+
+    term: str
+    bounds: tuple[int, ...] = ()
+    """Their first and last keys, if no other passage lies between. SQLite finds those sooner than a term."""
+
+
 def account_scope(account_id: int) -> str:
     """Return the term that all of an account's passages hold. No fingerprint looks like it."""
     return f"u{account_id}"
@@ -66,20 +74,15 @@ def typed_scope(scope: str) -> str:
 
 
 def holding(
-    scope: str,
-    groups: Sequence[Iterable[str]],
-    *,
-    most: int,
-    newest: bool = False,
-    bounds: tuple[int, ...] = (),
+    region: Region, groups: Sequence[Iterable[str]], *, most: int, newest: bool = False
 ) -> list[list[int]]:
-    """Return, for each group of terms, the keys of up to `most` passages of the scope, in one query.
+    """Return, for each group of terms, the keys of up to `most` passages of the region, in one query.
 
     Without `newest` they are the first that the index offers, which spares PostgreSQL a visit to every match.
-    A scope that is one run of keys may give its first and last as `bounds`, which SQLite finds sooner.
     """
     if not groups:
         return []
+    scope, bounds = region
     if connection.vendor == "postgresql":
         # Adding 0 keeps the planner from walking the whole primary key in search of a rare term.
         sql, bounds = _POSTGRESQL.format(rest="ORDER BY rowid + 0 DESC" * newest), ()

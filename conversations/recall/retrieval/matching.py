@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from conversations.recall.index import fulltext
+from conversations.recall.index.fulltext import Region
 from conversations.recall.retrieval.query_terms import CONTENT_WORD, Weights
 
 COMMON = 128
@@ -21,22 +22,20 @@ USELESS_SHARE = 0.25
 class Scope:
     """One conversation or one account, in the index."""
 
-    term: str
-    typed_term: str
+    whole: Region
+    typed: Region
     """Typed passages are also looked up by themselves, because her long answers would crowd them out."""
     passage_count: int
     share_spanned: Callable[[list[int]], float]
     """Estimates how much of the scope lies before the last of its earliest matches."""
     unsaid: tuple[int, int]
     """The first and last keys from the question on, which a preview of the same question would not find."""
-    bounds: tuple[int, ...] = ()
-    """Its first and last keys, if it holds all between them."""
 
     def holding(self, groups: Sequence[Sequence[str]], most: int, *, newest: bool = False) -> list[list[int]]:
         """Return two lists for each group: matches among all passages, then any more among typed ones."""
-        found = fulltext.holding(self.term, groups, most=most + 1, newest=newest, bounds=self.bounds)
+        found = fulltext.holding(self.whole, groups, most=most + 1, newest=newest)
         cut_short = [group for group, each in zip(groups, found, strict=True) if len(each) > most]
-        typed = iter(fulltext.holding(self.typed_term, cut_short, most=most + 1, newest=newest))
+        typed = iter(fulltext.holding(self.typed, cut_short, most=most + 1, newest=newest))
         lists = [one for each in found for one in (each, next(typed) if len(each) > most else [])]
         first, last = self.unsaid
         return [[key for key in each if not first <= key <= last][:most] for each in lists]

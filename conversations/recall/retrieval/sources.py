@@ -13,6 +13,7 @@ from django.db.models import Q, QuerySet
 from conversations.models import Conversation, Turn
 from conversations.models.conversations import ConversationQuerySet, Reader
 from conversations.recall.index import fulltext, keys, volumes
+from conversations.recall.index.fulltext import Region
 from conversations.recall.models import Volume
 from conversations.recall.retrieval.matching import Scope
 from pippa.base.prepared import among, prepared
@@ -143,21 +144,21 @@ class Sources:
 
     def here(self) -> Scope:
         pk = self.conversation.pk
+        term = fulltext.conversation_scope(pk)
         return Scope(
-            fulltext.conversation_scope(pk),
-            fulltext.typed_scope(fulltext.conversation_scope(pk)),
+            Region(term, keys.of_conversation(pk)),
+            Region(fulltext.typed_scope(term)),
             _rounded(max(self._own.passage_count, 2 * self._turn_count)),
             lambda sample: keys.seq(max(sample)) / max(self._turn_count, 1),
             self._unsaid(),
-            keys.of_conversation(pk),
         )
 
     def _project(self) -> Scope:
         counts = dict(sorted(islice(self.in_project.items(), MOST_IN_PROJECT_SCOPE)))
         scopes = [fulltext.conversation_scope(pk) for pk in counts]
         return Scope(
-            fulltext.any_scope(scopes),
-            fulltext.any_scope(map(fulltext.typed_scope, scopes)),
+            Region(fulltext.any_scope(scopes)),
+            Region(fulltext.any_scope(map(fulltext.typed_scope, scopes))),
             _rounded(sum(counts.values())),
             partial(_share_of_project, counts),
             self._unsaid(),
@@ -166,9 +167,8 @@ class Sources:
     def _elsewhere(self) -> Scope:
         term = fulltext.account_scope(self.conversation.account_id)
         count = _rounded(max(self._account.passage_count, 2 * self._turn_count))
-        return Scope(
-            term, fulltext.typed_scope(term), count, partial(_share_of_account, self._account), self._unsaid()
-        )
+        share = partial(_share_of_account, self._account)
+        return Scope(Region(term), Region(fulltext.typed_scope(term)), count, share, self._unsaid())
 
     def _unsaid(self) -> tuple[int, int]:
         return keys.of_turn(self._own_id, self._turn_count + 1), keys.of_conversation(self._own_id)[1]

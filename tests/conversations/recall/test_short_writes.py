@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from conversations import answering, log
 from conversations.archive import export
@@ -226,3 +227,21 @@ def test_an_edited_question_is_still_found_when_its_big_files_are_erased(convers
     assert search_results(api, "fennec")
     finish_jobs()
     assert_index_is_whole()
+
+
+@pytest.mark.any_database
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite has these pages.")
+def test_the_pages_that_a_write_merges_are_small(conversation):
+    fill(conversation, [(" ".join(f"word{number}" for number in range(400)), "Noted")])
+    with connection.cursor() as cursor:
+        (longest,) = cursor.execute("SELECT max(length(block)) FROM recall_terms_data").fetchone()
+    assert 400 < longest < 1000
+
+
+def test_an_erasure_does_not_read_through_the_text_of_big_files(conversation, files):
+    turn = submit(conversation, "Read these", attachments=files)
+    with CaptureQueriesContext(connection) as queries:
+        log.erase_turn(conversation.account, turn.request_id)
+    stored_after_the_text = '"conversations_attachment"."notes"'
+    assert [each["sql"] for each in queries if stored_after_the_text in each["sql"]] == []
+    assert not turn.enclosures.exists()
