@@ -7,11 +7,11 @@ from uuid import UUID
 
 from django.db.models import Q
 from django.utils import timezone
-from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from conversations import limits
 from conversations.facts import backlog, noting, remembering, store
-from conversations.log.importing.records import Code, Moment, Text
+from conversations.log.importing.records import Code, Moment, Record, Text
 from conversations.log.writing import Write, writing
 from conversations.models import Fact, FactSource, Turn
 from pippa.accounts.models import Account
@@ -21,13 +21,13 @@ PAGE_FACTS = 200
 BATCH_FACTS = 25
 
 
-class SourceRecord(BaseModel):
+class SourceRecord(Record):
     request_id: UUID
     copy_key: UUID | None = None
     quote: Text = ""
 
 
-class FactRecord(BaseModel):
+class FactRecord(Record):
     id: UUID
     text: Annotated[Text, AfterValidator(lambda text: one_line(text, limits.FACT_CHARACTERS))] = ""
     forgotten: bool = False

@@ -11,12 +11,12 @@ from uuid import UUID, uuid5
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from pydantic import AfterValidator, BaseModel, model_validator
+from pydantic import AfterValidator, model_validator
 
 from conversations import limits
 from conversations.facts import memory_lists, store
 from conversations.log import projects
-from conversations.log.importing.records import Code, Moment, Text
+from conversations.log.importing.records import Code, Moment, Record, Text
 from conversations.log.writing import writing
 from conversations.models import Fact, Project, Suggestion
 from conversations.workers import jobs
@@ -37,7 +37,7 @@ class Offered(StrEnum):
     TOO_MANY = "too_many"
 
 
-class SuggestionRecord(BaseModel):
+class SuggestionRecord(Record):
     """A suggestion in an import or an export. Without `id`, that derives from its words."""
 
     id: UUID | None = None

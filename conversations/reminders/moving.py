@@ -7,9 +7,8 @@ from uuid import UUID
 
 from django.db.models import Q
 from django.utils import timezone
-from pydantic import BaseModel
 
-from conversations.log.importing.records import Moment, Text
+from conversations.log.importing.records import Moment, Record, Text
 from conversations.log.writing import writing
 from conversations.models import Conversation, Reminder, Turn
 from conversations.reminders import editing, listing, store
@@ -21,7 +20,7 @@ Outcome = Literal["new", "unchanged", "past_reminders", "refused_reminders"]
 """The last two are reasons in an import's report."""
 
 
-class ReminderRecord(BaseModel):
+class ReminderRecord(Record):
     id: UUID
     conversation_id: UUID
     text: Text

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from outbox import terminal
-from pippa.base.optional_imports import skip_httpx_command
+from pippa.base.imports import skip_httpx_command
 from pippa.cli import archive, engine, operations
 
 app = typer.Typer(

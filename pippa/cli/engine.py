@@ -1,6 +1,5 @@
 """The `serve`, `worker`, `token` and `password` commands, and the start-up that commands share."""
 
-import gc
 import os
 import sys
 from enum import StrEnum
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from pippa.base.optional_imports import import_without
+from pippa.base.imports import import_without, loading_for_good
 
 if TYPE_CHECKING:
     from pippa.accounts.models import Account
@@ -33,19 +32,15 @@ def load_django() -> None:
     from django.core.exceptions import ImproperlyConfigured
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "pippa.settings"
-    # What is imported stays for good. Searching it for garbage would take a third of the start-up time.
-    gc.disable()
     try:
-        # Its test client and PostgreSQL's own fields would cost 20 MB.
-        import_without("rest_framework.compat", "requests", "django.contrib.postgres")
-        django.setup()
+        with loading_for_good():
+            # Its test client and PostgreSQL's own fields would cost 20 MB.
+            import_without("rest_framework.compat", "requests", "django.contrib.postgres")
+            django.setup()
     except ImproperlyConfigured as error:
         fail(str(error))
     except PermissionError as error:
         fail(f"This user cannot open {error.filename}. Run Pippa as its owner, or set PIPPA_DATA_DIR.")
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def prepare() -> None:
@@ -90,7 +85,8 @@ def serve(
 ) -> None:
     """Migrate, then serve the pages and the API, and answer."""
     prepare()
-    from pippa.server import processes
+    with loading_for_good():
+        from pippa.server import processes
 
     try:
         listener = processes.listen(host, port)
@@ -108,7 +104,8 @@ def worker() -> None:
     if not settings.REDIS_URL:
         fail("A separate worker needs REDIS_URL. Without it, `pippa serve` answers by itself.")
     prepare()
-    from pippa.server import processes
+    with loading_for_good():
+        from pippa.server import processes
 
     processes.work()
 

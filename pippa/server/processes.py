@@ -15,6 +15,7 @@ from conversations.workers.lifecycle import every, stopping
 from pippa.accounts import invitations
 from pippa.accounts.models import Account, Engine
 from pippa.base.database import drop_dead_connections, limit_locks, release_connection
+from pippa.base.imports import import_without, loading_for_good
 from pippa.server.worker import Worker
 
 POOL_CHECK_SECONDS = 2
@@ -39,9 +40,12 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def serve(listener: socket.socket, *, with_worker: bool) -> NoReturn:
-    from pippa.asgi import application
+    with loading_for_good():
+        # The schema's library imports Django's test tools, and they would import Jinja.
+        import_without("django.test.utils", "jinja2")
+        from pippa.asgi import application
 
-    get_resolver().check()
+        get_resolver().check()
     _prepare_process()
     host = _own_host(listener)
     # The settings cannot hold this: it is known only once the socket is bound, after they have loaded.
@@ -78,8 +82,6 @@ def work() -> NoReturn:
 def _prepare_process() -> None:
     limit_locks()
     every(POOL_CHECK_SECONDS, drop_dead_connections)
-    # Objects loaded by now are never freed, and scanning them would sometimes pause a turn.
-    gc.freeze()
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     sys.setswitchinterval(THREAD_SWITCH_SECONDS)
 

@@ -41,7 +41,7 @@ OrDefault = WrapValidator(_or_default)
 class Shape(BaseModel):
     """A model that ignores unknown fields, and treats a null as absent."""
 
-    model_config = ConfigDict(coerce_numbers_to_str=True, protected_namespaces=())
+    model_config = ConfigDict(coerce_numbers_to_str=True, protected_namespaces=(), defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

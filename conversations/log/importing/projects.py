@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Annotated
 from uuid import UUID
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, Field
 
 from conversations import limits
 from conversations.log import privacy, projects
 from conversations.log.importing import attachments
-from conversations.log.importing.records import AttachmentRecord, ModelName, Moment, Text
+from conversations.log.importing.records import AttachmentRecord, ModelName, Moment, Record, Text
 from conversations.log.importing.types import Contents, Outcome
 from conversations.log.writing import writing
 from conversations.models import Conversation, Project
@@ -18,7 +18,7 @@ from pippa.base.text import one_line
 from pippa.errors import Gone
 
 
-class ProjectRecord(BaseModel):
+class ProjectRecord(Record):
     id: UUID
     name: Annotated[Text, AfterValidator(lambda name: one_line(name, limits.PROJECT_NAME_CHARACTERS) or "…")]
     instructions: Text = Field("", max_length=limits.PROJECT_INSTRUCTIONS_CHARACTERS)

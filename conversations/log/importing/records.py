@@ -59,7 +59,11 @@ Json = Annotated[dict[str, Any], AfterValidator(lambda value: parse_arguments(js
 Count = Annotated[int, Field(ge=0, le=10**9)]
 
 
-class ConversationRecord(BaseModel):
+class Record(BaseModel, defer_build=True):
+    """Its validator is built on first use, since most processes never import or export anything."""
+
+
+class ConversationRecord(Record):
     id: UUID
     title: Annotated[Text, _line(limits.TITLE_CHARACTERS)] = ""
     origin_surface: Surface = Surface.IMPORT
@@ -80,7 +84,7 @@ class ConversationRecord(BaseModel):
     superseded: bool = False
 
 
-class AttachmentRecord(BaseModel):
+class AttachmentRecord(Record):
     id: UUID
     name: Annotated[Text, _line(limits.FILE_NAME_CHARACTERS)] = ""
     sha256: str | None = None
@@ -89,7 +93,7 @@ class AttachmentRecord(BaseModel):
     transcript: Message | None = None
 
 
-class PartRecord(BaseModel):
+class PartRecord(Record):
     """One part of a prompt. Its primary keys mean nothing in another database, so they become 0."""
 
     kind: PartKind
@@ -109,13 +113,13 @@ class PartRecord(BaseModel):
         return self
 
 
-class ToolsRecord(BaseModel):
+class ToolsRecord(Record):
     names: list[ToolName]
     tokens: Count
     step_tokens: Count
 
 
-class ContextRecord(BaseModel):
+class ContextRecord(Record):
     budget_tokens: Count
     used_tokens: Count
     yielded: list[Code] = Field(default_factory=list)
@@ -146,7 +150,7 @@ def exported(context: dict[str, Any]) -> dict[str, Any]:
     return context | {"parts": first, "later_parts": later} if later else context
 
 
-class ReplyRecord(BaseModel):
+class ReplyRecord(Record):
     attempt: Count = 1
     status: Reply.Status = Reply.Status.ANSWERED
     model: ModelName = ""
@@ -162,17 +166,17 @@ class ReplyRecord(BaseModel):
     context: Annotated[dict[str, Any], AfterValidator(portable)] = Field(default_factory=dict)
 
 
-class SourceRecord(BaseModel):
+class SourceRecord(Record):
     title: Text = ""
     url: str
 
 
-class PictureRecord(BaseModel):
+class PictureRecord(Record):
     content_type: str
     base64: Annotated[str, AfterValidator(lambda text: b64encode(b64decode(text)).decode())]
 
 
-class StepRecord(BaseModel):
+class StepRecord(Record):
     id: UUID
     tool: ToolName
     status: Step.Status
@@ -206,7 +210,7 @@ class StepRecord(BaseModel):
         return self
 
 
-class TurnRecord(BaseModel):
+class TurnRecord(Record):
     """A turn. `answer` is the text of the attempt numbered `shown`, which `replies` does not repeat."""
 
     request_id: UUID

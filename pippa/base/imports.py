@@ -1,8 +1,22 @@
-"""Stop libraries from importing large packages that they use only if installed, and Pippa never needs."""
+"""Make imports cheaper: leave out large packages that Pippa never needs, and collect no garbage meanwhile."""
 
+import gc
 import importlib
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
+
+
+@contextmanager
+def loading_for_good() -> Iterator[None]:
+    """Keep what is loaded out of every search for garbage, which would slow start-up and pause turns."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def skip_httpx_command() -> None:
