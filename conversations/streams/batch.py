@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 
 from conversations import reading
 from conversations.models import LogHead, Turn
+from pippa.base.json_rows import Rows, packed, unpacked
 from pippa.base.prepared import among, prepared
 
 T = TypeVar("T")
@@ -28,8 +29,9 @@ class Progress(NamedTuple):
 
 
 @prepared
-def _progress(turn_ids: list[int]) -> QuerySet[Turn, Any]:
-    return Turn.objects.filter(pk__in=among(turn_ids)).values_list(
+def _progress(turn_ids: list[int]) -> QuerySet[Turn, Rows | None]:
+    return packed(
+        Turn.objects.filter(pk__in=among(turn_ids)),
         *("pk", "conversation_id", "status", "attempt", "step_count", "revision"),
         *("reply__attempt", "reply__text", "reply__activity", "reply__activity_detail"),
     )
@@ -59,7 +61,7 @@ class Batch:
 
     def progress(self, turn_id: int) -> Progress:
         if turn_id not in self._progress:
-            rows = _progress([turn_id, *self.turn_ids])
+            rows = unpacked(_progress([turn_id, *self.turn_ids]))
             self._progress |= {row[0]: Progress(*row[1:]) for row in rows}
         return self._progress[turn_id]
 

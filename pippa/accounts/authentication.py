@@ -17,6 +17,7 @@ from rest_framework.request import Request
 
 from pippa.accounts import devices
 from pippa.accounts.models import Account, Device, Surface
+from pippa.base.json_rows import Rows, in_one_row, packed, unpacked
 from pippa.base.prepared import among, prepared
 
 
@@ -76,26 +77,27 @@ def still_valid(accesses: Collection[Access]) -> set[Access]:
 
     The database is asked each time, because any process may have done that.
     """
-    passwords = set(_passwords([each.account_id for each in accesses]))
-    credentials: set[int | str] = {*_paired([each.device_id for each in accesses if each.device_id])}
+    passwords = dict(unpacked(_passwords([each.account_id for each in accesses])))
+    rows = unpacked(_paired([each.device_id for each in accesses if each.device_id]))
     if session_keys := {each.session_key for each in accesses if each.session_key}:
-        credentials.update(Session.objects.filter(pk__in=session_keys).values_list("pk", flat=True))
+        rows += in_one_row(Session.objects.filter(pk__in=session_keys), "pk")
+    credentials = {key for (key,) in rows}
     return {
         each
         for each in accesses
-        if (each.account_id, each.password) in passwords
+        if passwords.get(each.account_id) == each.password
         and (each.device_id or each.session_key) in credentials
     }
 
 
 @prepared
-def _passwords(account_ids: list[int]) -> QuerySet[Account, tuple[int, str]]:
-    return Account.objects.filter(pk__in=among(account_ids), is_active=True).values_list("pk", "password")
+def _passwords(account_ids: list[int]) -> QuerySet[Account, Rows | None]:
+    return packed(Account.objects.filter(pk__in=among(account_ids), is_active=True), "pk", "password")
 
 
 @prepared
-def _paired(device_ids: list[int]) -> QuerySet[Device, int]:
-    return Device.objects.filter(pk__in=among(device_ids), revoked_at=None).values_list("pk", flat=True)
+def _paired(device_ids: list[int]) -> QuerySet[Device, Rows | None]:
+    return packed(Device.objects.filter(pk__in=among(device_ids), revoked_at=None), "pk")
 
 
 def surface_of(request: Request) -> str:

@@ -1,12 +1,20 @@
-"""Read many short rows as one value, which the database builds."""
+"""Read many short rows as one value, which the database builds.
 
+Python's `sqlite3` gives up the GIL for each row, and in a busy engine has to wait for it again each time.
+"""
+
+from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import Aggregate, JSONField, QuerySet
+from django.db.models import Func, JSONField, QuerySet
 from django.db.models.functions import JSONArray
 
+Rows = list[list[Any]]
 
-class _JSONGroup(Aggregate):
+
+class _JSONGroup(Func):
+    """Not an `Aggregate`, for which Django would group the rows by their keys."""
+
     function = "JSON_GROUP_ARRAY"
     output_field = JSONField()
 
@@ -14,6 +22,16 @@ class _JSONGroup(Aggregate):
         return self.as_sql(compiler, connection, function="JSONB_AGG")
 
 
-def in_one_row(rows: QuerySet[Any], *columns: Any) -> list[list[Any]]:
+def in_one_row(rows: QuerySet[Any], *columns: Any) -> Rows:
     """Return what `values_list` would, in no order and as JSON's types."""
-    return rows.aggregate(rows=_JSONGroup(JSONArray(*columns)))["rows"] or []
+    return unpacked(packed(rows, *columns))
+
+
+def packed(rows: QuerySet[Any], *columns: Any) -> QuerySet[Any, Rows | None]:
+    """Return the query of `in_one_row`, for one that is prepared."""
+    return rows.order_by().values_list(_JSONGroup(JSONArray(*columns)), flat=True)
+
+
+def unpacked(result: Iterable[Rows | None]) -> Rows:
+    (rows,) = result
+    return rows or []
