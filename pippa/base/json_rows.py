@@ -33,5 +33,5 @@ def packed(rows: QuerySet[Any], *columns: Any) -> QuerySet[Any, Rows | None]:
 
 
 def unpacked(result: Iterable[Rows | None]) -> Rows:
-    (rows,) = result
-    return rows or []
+    # Django runs no query if it can tell that nothing matches.
+    return next(iter(result), None) or []

@@ -46,6 +46,17 @@ def test_a_pass_costs_the_same_queries_for_any_crowd_and_renders_each_answer_onc
     assert queries == [4, 4]
 
 
+def test_a_pass_fetches_the_same_few_rows_however_many_answers_and_devices_it_reads(account, other_account):
+    def rows_fetched(accounts):
+        streams = [
+            poller.Stream(TurnFollower(being_answered(each, "Hello")), access_of(each), "en")
+            for each in accounts
+        ]
+        return cost_of(partial(poller.poll, streams)).rows
+
+    assert rows_fetched([account]) == rows_fetched([account, other_account] * 4) == 3
+
+
 def test_one_readers_fault_or_lost_access_ends_only_its_own_stream(account):
     turn, revoked = being_answered(account, "Hello"), access_of(account)
     Device.objects.filter(pk=revoked.device_id).update(revoked_at=turn.created_at)
