@@ -77,7 +77,7 @@ def still_valid(accesses: Collection[Access]) -> set[Access]:
 
     The database is asked each time, because any process may have done that.
     """
-    passwords = dict(unpacked(_passwords([each.account_id for each in accesses])))
+    passwords = set(map(tuple, unpacked(_passwords([each.account_id for each in accesses]))))
     rows = unpacked(_paired([each.device_id for each in accesses if each.device_id]))
     if session_keys := {each.session_key for each in accesses if each.session_key}:
         rows += in_one_row(Session.objects.filter(pk__in=session_keys), "pk")
@@ -85,7 +85,7 @@ def still_valid(accesses: Collection[Access]) -> set[Access]:
     return {
         each
         for each in accesses
-        if passwords.get(each.account_id) == each.password
+        if (each.account_id, each.password) in passwords
         and (each.device_id or each.session_key) in credentials
     }
 
