@@ -63,6 +63,7 @@ def test_passing_trouble_is_retried_and_leaves_no_trace(conversation, scripted, 
     assert (turn.status, turn.answer) == ("answered", "Whole.")
 
 
+@pytest.mark.slow
 def test_retry_after_is_honoured(conversation, scripted):
     times = []
     scripted.respond = lambda call: (
@@ -94,6 +95,7 @@ def test_a_failure_names_its_fix_and_blocks_nothing(conversation, scripted, trou
     assert "The lost question" in scripted.calls[-1].prompt
 
 
+@pytest.mark.slow
 def test_a_model_that_stalls_is_retried_and_then_fails_with_its_words_kept(conversation, scripted, settings):
     settings.PIPPA_STALL_SECONDS = 1
     scripted.respond = lambda call: Script(["Ten ", "words ", STALL])

@@ -64,6 +64,7 @@ def test_writing_renews_the_lease(conversation):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
 def test_a_worker_that_is_slow_to_get_ready_keeps_its_turn(conversation, scripted, settings, monkeypatch):
     def slow_abilities(address):
         if answering.in_progress:

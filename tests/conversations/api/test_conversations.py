@@ -91,6 +91,7 @@ def test_a_deleted_conversation_cannot_be_brought_back(api, conversation, script
     assert Conversation.objects.get().title == ""
 
 
+@pytest.mark.slow
 def test_deleting_a_long_conversation_leaves_only_ids(api, conversation):
     fill(conversation, [("Question", "Answer")] * 1100)
     conversation.summaries.create(first_seq=1, last_seq=10, text="Summary")

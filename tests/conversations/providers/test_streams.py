@@ -50,6 +50,7 @@ def test_an_error_event_is_sorted_whatever_its_form(model, address, form):
 
 
 @pytest.mark.parametrize(("kind", "ping"), PINGS)
+@pytest.mark.slow
 def test_pings_are_signs_of_life(model, address, ping):
     model.queue(Script(["One", *[Raw(ping), 0.05] * 30, " two"]))
     with Call(address, request(), pause_seconds=1) as call:

@@ -194,6 +194,7 @@ def test_a_compressed_body_is_whole_or_says_that_it_is_not(site):
     assert reason(guard.get, site.serve("/", "x", Content_Encoding="br")) == Reason.BAD_RESPONSE
 
 
+@pytest.mark.slow
 def test_a_response_that_never_ends_is_cut_off_in_time(site):
     response = guard.get(site.serve("/", lambda: drip(b"start")), seconds=1)
     assert (response.body[:5], response.cut_off) == (b"start", CutOff.TIME)

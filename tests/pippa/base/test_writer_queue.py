@@ -43,6 +43,7 @@ def test_an_account_with_many_writers_gets_no_more_turns_than_one_with_few(queue
     assert order == [1, 2, None, 1, 2, 1, 1, 1]
 
 
+@pytest.mark.slow
 def test_a_writer_waits_for_as_long_as_others_are_getting_through(queue, join, monkeypatch):
     monkeypatch.setattr("pippa.base.writer_queue.BUSY_SECONDS", 1)
     with queue.acquire(None):

@@ -85,6 +85,7 @@ def test_a_program_that_died_while_idle_is_started_again_before_the_call(mcp, pr
     assert (len(program.calls), len(program.starts)) == (1, 2)
 
 
+@pytest.mark.slow
 def test_a_stuck_program_is_replaced_and_ended(mcp, program, monkeypatch):
     program.hang(LIST)
     monkeypatch.setattr(client, "LIST_SECONDS", 0)

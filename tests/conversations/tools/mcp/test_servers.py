@@ -114,6 +114,7 @@ def test_each_failing_server_costs_only_its_own_tools_and_doctor_says_why(mcp, n
 
 
 @pytest.mark.any_database
+@pytest.mark.slow
 def test_a_server_that_never_answers_is_called_slow_and_ended(mcp, notes, monkeypatch):
     notes.hang(START)
     monkeypatch.setattr(listings, "CHECK_SECONDS", 0.05)

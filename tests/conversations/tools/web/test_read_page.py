@@ -57,6 +57,7 @@ class TestThroughTheReaderProcess:
 
 @pytest.mark.usefixtures("reader_in_process")
 class TestWhatIsNotRead:
+    @pytest.mark.slow
     def test_a_page_that_never_ends_is_cut_off_in_time_and_that_is_said(self, site, monkeypatch):
         def endless():
             yield b"<p>The beginning"
