@@ -15,12 +15,16 @@ from tests.support.environment import ROOT
 def main(
     other: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="A checkout of any release.")],
     only: Annotated[list[str] | None, typer.Option(help=f"Any of {', '.join(MEASURES)}.")] = None,
-    runs: Annotated[int, typer.Option(min=1, help="The checkouts alternate, and the median is shown.")] = 1,
+    runs: Annotated[int, typer.Option(min=1, help="The median of all their samples is shown.")] = 1,
 ) -> None:
     """Measure real engines on SQLite, with this checkout's libraries and a scripted model on loopback."""
     rows = []
     for name in only or MEASURES:
-        pairs = [(MEASURES[name](other.resolve()), MEASURES[name](ROOT)) for _ in range(runs)]
+        measure = MEASURES[name]
+        # A machine's speed drifts, so the checkouts alternate at every sample.
+        pairs = [
+            pair for _ in range(runs) for pair in zip(measure(other.resolve()), measure(ROOT), strict=True)
+        ]
         before, now = (_medians(figures) for figures in zip(*pairs, strict=True))
         rows += [
             [what, f"{before[what]:,.4g}", f"{now[what]:,.4g}", f"{now[what] / (before[what] or 1):.2f}×"]
@@ -30,8 +34,9 @@ def main(
     print_table(["", other.name, "this checkout", "ratio"], rows)
 
 
-def _medians(runs: tuple[Figures, ...]) -> Figures:
-    return {what: median(run[what] for run in runs) for what in runs[0]}
+def _medians(samples: tuple[Figures, ...]) -> Figures:
+    names = dict.fromkeys(what for sample in samples for what in sample)
+    return {what: median(sample[what] for sample in samples if what in sample) for what in names}
 
 
 typer.run(main)

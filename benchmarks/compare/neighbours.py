@@ -1,7 +1,7 @@
 """Measure one account's answers while another account loads the engine."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from math import inf
 from pathlib import Path
@@ -19,17 +19,18 @@ ANSWER_SECONDS = 0.7
 FILE_BYTES = 1_900_000
 
 
-def beside_neighbours(checkout: Path) -> dict[str, float]:
+def beside_neighbours(checkout: Path) -> Iterator[dict[str, float]]:
     """Give the slowest answer under each load against the usual one. A refusal counts as infinite."""
     with installation(checkout) as engine:
         engine.model.respond = lambda call: Script(["Well, ", ANSWER_SECONDS, "yes."])
         person = engine.start().person()
         alone = median(_time_answer(person) for _ in range(5))
-        return {
+        figures = {
             "an answer alone (s)": alone,
             "the slowest beside ten 1.9 MB files (×)": _slowest(engine, _send_files) / alone,
             "the slowest beside 150 questions (×)": _slowest(engine, _send_questions) / alone,
         }
+    yield figures
 
 
 def _slowest(engine: Engine, load: Callable[[Person], None]) -> float:

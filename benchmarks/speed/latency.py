@@ -39,19 +39,27 @@ def add_conversations(engine: Engine, lengths: Iterable[int]) -> dict[int, str]:
 def time_turns(
     engine: Engine, window: int, conversations: dict[int, str], turns: int
 ) -> dict[int, list[Timing]]:
+    rounds = list(time_rounds(engine, window, conversations, turns))
+    return {length: [each[length] for each in rounds] for length in conversations}
+
+
+def time_rounds(
+    engine: Engine, window: int, conversations: dict[int, str], rounds: int
+) -> Iterator[dict[int, Timing]]:
+    """Time one turn of each conversation in a round, so that a noisy moment falls on all of them alike."""
     tail = window // 2 // TOKENS_A_TURN
     engine.shell(f"{SEEDING}for each in {[*conversations.values()]}: seeding.summarise(each, tail={tail})")
     engine.start(PIPPA_CONTEXT_TOKENS=window)
     person, chatter = engine.owner, Chatter(window)
     engine.model.respond_summary = lambda call: chatter.say(30)
-    timings: dict[int, list[Timing]] = {length: [] for length in conversations}
-    # The conversations take turns, so that a noisy moment falls on all of them alike.
-    for _ in range(WARM_UP_TURNS + turns):
+    for number in range(WARM_UP_TURNS + rounds):
+        timings = {}
         for length, conversation_id in conversations.items():
-            timings[length].append(time_turn(engine, person, conversation_id, chatter))
+            timings[length] = time_turn(engine, person, conversation_id, chatter)
             wait_for_quiet(engine)
+        if number >= WARM_UP_TURNS:
+            yield timings
     engine.stop()
-    return {length: timed[WARM_UP_TURNS:] for length, timed in timings.items()}
 
 
 def time_turn(engine: Engine, person: Person, conversation_id: str, chatter: Chatter) -> Timing:
