@@ -19,7 +19,8 @@ from tests.support.engine import Engine
 LENGTHS = (10, 10_000)
 ANSWER_WORDS = 300
 CODE = ("text/html", "text/css", "text/javascript", "image/svg+xml")
-SENDING = "POST|PUT /api/attachments"
+MARKING = r"POST \S+/seen$"
+SENDING = f"(?!{MARKING})(POST|PUT)"
 
 # From the end of the tap to the end of the first frame that holds the bubble.
 TIME_THE_NEXT_SEND = """(text) => void (window.drawn = new Promise((resolve) => {
@@ -63,6 +64,7 @@ def conversing(phone: Phone, conversation_id: str, runs: int) -> Iterator[str]:
         milliseconds.append(phone.page.evaluate("drawn"))
     sent = network.seen(SENDING)
     yield f"{len(sent) / runs:g}"
+    yield f"{len(network.seen(MARKING)) / runs:.1f}"
     yield f"{max(len(each.body) for each in sent)} bytes"
     yield f"{median(milliseconds):.0f} ms"
     yield f"{max(milliseconds):.0f} ms"
@@ -93,7 +95,8 @@ def main(runs: Annotated[int, typer.Option(min=1)] = 15) -> None:
     names = [
         "opening the conversation",
         "requests to send a short message",
-        "that request's body",
+        "requests to mark its answer as seen",
+        "the message's body",
         "tap to message drawn, median",
         "tap to message drawn, slowest",
     ]

@@ -7,19 +7,21 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import Func, JSONField, QuerySet
-from django.db.models.functions import JSONArray
 
 Rows = list[list[Any]]
 
 
 class _JSONGroup(Func):
-    """Not an `Aggregate`, for which Django would group the rows by their keys."""
+    """Not an `Aggregate`, for which Django would group the rows by their keys.
 
-    function = "JSON_GROUP_ARRAY"
+    Nor is it built on `JSONArray`, which takes SQLite's write lock to learn whether JSON is supported.
+    """
+
+    template = "JSON_GROUP_ARRAY(JSON_ARRAY(%(expressions)s))"
     output_field = JSONField()
 
     def as_postgresql(self, compiler: Any, connection: Any) -> Any:
-        return self.as_sql(compiler, connection, function="JSONB_AGG")
+        return self.as_sql(compiler, connection, template="JSONB_AGG(JSONB_BUILD_ARRAY(%(expressions)s))")
 
 
 def in_one_row(rows: QuerySet[Any], *columns: Any) -> Rows:
@@ -29,7 +31,7 @@ def in_one_row(rows: QuerySet[Any], *columns: Any) -> Rows:
 
 def packed(rows: QuerySet[Any], *columns: Any) -> QuerySet[Any, Rows | None]:
     """Return the query of `in_one_row`, for one that is prepared."""
-    return rows.order_by().values_list(_JSONGroup(JSONArray(*columns)), flat=True)
+    return rows.order_by().values_list(_JSONGroup(*columns), flat=True)
 
 
 def unpacked(result: Iterable[Rows | None]) -> Rows:

@@ -110,18 +110,20 @@ def _advance(row: LongMessage) -> None:
         return
     assert row.next_key is not None
     cuts = message.cuts(row.next_key, row.part, row.offset)
-    for batch in islice(_batches(cuts), BATCHES_IN_A_STEP):
+    # Indexing afresh deletes as much as it adds.
+    characters = BATCH_CHARACTERS // 2 if row.afresh else BATCH_CHARACTERS
+    for batch in islice(_batches(cuts, characters), BATCHES_IN_A_STEP):
         if not _write(row, message, batch):
             return
 
 
-def _batches(cuts: Iterator[Cut]) -> Iterator[list[Cut]]:
+def _batches(cuts: Iterator[Cut], characters: int) -> Iterator[list[Cut]]:
     """Group the cuts. After the last come empty batches, for removing what is left of a longer text."""
     while True:
         batch, size = [], 0
         for each in islice(cuts, BATCH_PASSAGES):
             batch.append(each)
-            if (size := size + len(each.passage.text)) >= BATCH_CHARACTERS:
+            if (size := size + len(each.passage.text)) >= characters:
                 break
         yield batch
 
