@@ -29,7 +29,12 @@ function giveUp(error) {
 }
 
 fitViewport();
-addEventListener("hashchange", () => pairingCode() === null || location.reload());
+addEventListener("hashchange", (event) => {
+  if (pairingCode() === null) return;
+  // The chat would take the link for a new conversation, and forget where it was.
+  event.stopImmediatePropagation();
+  location.reload();
+});
 launch()
   .catch(giveUp)
   .then(() => stayUpToDate(inUse));

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import time
 
 from playwright.sync_api import expect
 
@@ -119,7 +120,12 @@ def test_another_accounts_link_asks_before_it_switches(phone, network, engine, p
     phone.send("Not yet sent")
     conversation_id = phone.conversation_id
 
+    # The app runs on while its reload is slow, and must not take the link for a place to go.
+    reload = network.hold("GET /go/$")
     phone.go_to(f"#pair={stranger.pairing_code()}")
+    phone.until(lambda: reload.hits)
+    time.sleep(0.5)
+    reload.release()
     for named in (person.username, stranger.username, "Unsent messages: 1", "Not yet sent"):
         expect(phone.sheet).to_contain_text(named)
     assert_accessible(phone.page)
