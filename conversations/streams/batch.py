@@ -38,15 +38,15 @@ def _progress(turn_ids: list[int]) -> QuerySet[Turn, Rows | None]:
 
 
 @prepared
-def _revisions(account_ids: list[int]) -> QuerySet[LogHead, tuple[int, int]]:
-    return LogHead.objects.filter(account__in=among(account_ids)).values_list("account_id", "revision")
+def _revisions(account_ids: list[int]) -> QuerySet[LogHead, Rows | None]:
+    return packed(LogHead.objects.filter(account__in=among(account_ids)), "account_id", "revision")
 
 
 @prepared
-def _busy_turns() -> QuerySet[Turn, tuple[int, int]]:
+def _busy_turns() -> QuerySet[Turn, Rows | None]:
     unfinished = Turn.objects.filter(status__in=Turn.UNFINISHED)
     busy = unfinished.filter(Q(status=Turn.Status.ANSWERING) | Q(reading.awaits_transcript()))
-    return busy.values_list("pk", "conversation_id")
+    return packed(busy, "pk", "conversation_id")
 
 
 class Batch:
@@ -68,13 +68,14 @@ class Batch:
     def revision(self, account_id: int) -> int:
         if account_id not in self._revisions:
             wanted = {account_id, *self.account_ids}
-            self._revisions |= dict.fromkeys(wanted, 0) | dict(_revisions(list(wanted)))
+            stored = {row[0]: row[1] for row in unpacked(_revisions(list(wanted)))}
+            self._revisions |= dict.fromkeys(wanted, 0) | stored
         return self._revisions[account_id]
 
     @cached_property
     def busy_turns(self) -> dict[int, int]:
         """The turns that are being answered or await a transcript, each with its conversation."""
-        return dict(_busy_turns())
+        return {row[0]: row[1] for row in unpacked(_busy_turns())}
 
     @cached_property
     def busy_conversations(self) -> set[int]:

@@ -57,6 +57,17 @@ def test_a_pass_fetches_the_same_few_rows_however_many_answers_and_devices_it_re
     assert rows_fetched([account]) == rows_fetched([account, other_account] * 4) == 3
 
 
+def test_accounts_and_waiting_turns_add_one_row_each_to_a_pass(account, other_account):
+    accounts = [account, other_account] * 2
+    waiting = [submit(being_answered(each, "Hello").conversation, "And then?") for each in accounts]
+    streams = [
+        poller.Stream(follower, access_of(turn.account), "en")
+        for turn in waiting
+        for follower in (TurnFollower(turn), AccountFollower(turn.account))
+    ]
+    assert cost_of(partial(poller.poll, streams)).rows == 5
+
+
 def test_one_readers_fault_or_lost_access_ends_only_its_own_stream(account):
     turn, revoked = being_answered(account, "Hello"), access_of(account)
     Device.objects.filter(pk=revoked.device_id).update(revoked_at=turn.created_at)
