@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.compare.measures import MEASURES, Figures
+from benchmarks.compare.measures import MEASURES, Figures, browser
 from benchmarks.rig import print_table
 from tests.support.environment import ROOT
 
@@ -39,4 +39,5 @@ def _medians(samples: tuple[Figures, ...]) -> Figures:
     return {what: median(sample[what] for sample in samples if what in sample) for what in names}
 
 
-typer.run(main)
+with browser:
+    typer.run(main)

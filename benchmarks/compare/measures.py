@@ -3,12 +3,9 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache
 from pathlib import Path
 from statistics import median, quantiles
 from uuid import uuid4
-
-from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks import importing, opening
 from benchmarks.compare.neighbours import beside_neighbours
@@ -16,9 +13,12 @@ from benchmarks.rig import installation, resident_megabytes
 from benchmarks.speed.crowd import stream_to_crowd
 from benchmarks.speed.latency import add_conversations, time_rounds, wait_for_quiet
 from outbox.kit import Store
-from tests.support.browser import launch, sign_in
+from tests.support.browser import SharedBrowser, sign_in
 
 Figures = dict[str, float]
+
+browser = SharedBrowser()
+"""Both checkouts use it, since Playwright allows a thread only one of itself."""
 
 
 def to_the_model(checkout: Path) -> Iterator[Figures]:
@@ -46,17 +46,10 @@ def draining(checkout: Path) -> Iterator[Figures]:
     yield {"draining 300 messages (s)": seconds}
 
 
-@cache
-def _browser() -> Browser:
-    """Playwright allows a thread only one of itself. It ends with the process."""
-    browser: Browser = launch(sync_playwright().start())
-    return browser
-
-
 def opening_by_address(checkout: Path) -> Iterator[Figures]:
     with installation(checkout) as engine:
         engine.shell(opening.SEED)
-        with _browser().new_context(base_url=engine.start().url) as context:
+        with browser.get().new_context(base_url=engine.start().url) as context:
             sign_in(context, engine.owner)
             context.add_init_script(opening.WATCH)
             page = context.new_page()
