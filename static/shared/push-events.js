@@ -1,17 +1,32 @@
-// What a service worker does with a push, and with a tap on its notification.
+// What a service worker does with notifications: shows a push, follows a tap, and closes those that have been seen.
 
 /** @import { PushScope } from "./worker-types.js" */
 
 const ICON = new URL("../go/icon.png", import.meta.url).pathname;
 const scope = /** @type {PushScope} */ (/** @type {unknown} */ (self));
+/** @type {Promise<unknown>} */
+let queue = Promise.resolve();
 
 /** @param {string} home The page to open for a push that names none. */
 export function receivePushes(home) {
-  scope.addEventListener("push", (event) => event.waitUntil(show(read(event.data), home)));
+  scope.addEventListener("push", (event) => event.waitUntil(enqueue(() => show(read(event.data), home))));
+  scope.addEventListener("message", (event) => {
+    const unseenIds = event.data?.unseenIds;
+    if (unseenIds) event.waitUntil(enqueue(() => closeAllBut(unseenIds)));
+  });
   scope.addEventListener("notificationclick", (event) => {
     event.notification.close();
     event.waitUntil(open(new URL(event.notification.data?.url ?? home, location.origin)));
   });
+}
+
+/**
+ * Run one at a time. If its notifications are listed while one is being shown, Chromium forgets that one:
+ * it stays on the screen, and no script can reach it again.
+ * @param {() => Promise<void>} work
+ */
+function enqueue(work) {
+  return (queue = queue.then(work, work));
 }
 
 /** @param {{json(): any} | null} data */
@@ -33,6 +48,14 @@ async function show({ title, body, language, url, conversation_id, request_id, u
   const data = { url: url ?? home, conversation_id };
   await scope.registration.showNotification(title || "Pippa", { body, lang: language, icon: ICON, data, ...replacing });
   if (Number.isInteger(unseen)) await navigator.setAppBadge?.(unseen).catch(() => {});
+}
+
+/** @param {string[]} conversationIds */
+async function closeAllBut(conversationIds) {
+  for (const notification of await scope.registration.getNotifications()) {
+    const id = notification.data?.conversation_id;
+    if (id && !conversationIds.includes(id)) notification.close();
+  }
 }
 
 /** @param {URL} url */

@@ -22,11 +22,10 @@ export function showCount(unseen) {
  */
 export async function closeNotifications(unseenIds, workerScope) {
   setBadge(count);
+  if (window.Notification?.permission !== "granted") return;
   const registration = await navigator.serviceWorker?.getRegistration(workerScope).catch(() => undefined);
-  for (const notification of (await registration?.getNotifications?.()) ?? []) {
-    const id = notification.data?.conversation_id;
-    if (id && !unseenIds.includes(id)) notification.close();
-  }
+  // Only the worker knows whether one is being shown at this moment.
+  registration?.active?.postMessage({ unseenIds });
 }
 
 /** Browsers refuse where the app is not installed, or may not notify. */

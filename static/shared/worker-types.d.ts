@@ -6,6 +6,11 @@ interface PushWorkerEvent extends Event {
   waitUntil(work: Promise<unknown>): void;
 }
 
+interface PageMessageEvent extends Event {
+  data: { unseenIds?: string[] } | null;
+  waitUntil(work: Promise<unknown>): void;
+}
+
 interface OpenWindow {
   url: string;
   focus(): Promise<unknown>;
@@ -16,4 +21,5 @@ export interface PushScope {
   registration: ServiceWorkerRegistration;
   clients: { matchAll(options: object): Promise<OpenWindow[]>; openWindow(url: string): Promise<unknown> };
   addEventListener(name: "push" | "notificationclick", listener: (event: PushWorkerEvent) => void): void;
+  addEventListener(name: "message", listener: (event: PageMessageEvent) => void): void;
 }

@@ -36,6 +36,14 @@ FAKE_PUSH_MANAGER = """if (window.PushManager) {
     return current();
   };
 }"""
+# Chromium forgets a notification if the list is read while it is being shown, so wait on a count instead.
+COUNT_SHOWS = """() => {
+  self.shows = 0;
+  registration.showNotification = async (...args) => {
+    await ServiceWorkerRegistration.prototype.showNotification.apply(registration, args);
+    self.shows += 1;
+  };
+}"""
 SHOWN = "registration.getNotifications().then((all) => all.map(({ title, body }) => [title, body]))"
 # No browser lets a script tap a notification, or focus a window without one.
 TAP = """async () => {
@@ -43,6 +51,14 @@ TAP = """async () => {
   const event = new NotificationEvent("notificationclick", { notification });
   event.waitUntil = (work) => work.catch(() => {});
   dispatchEvent(event);
+}"""
+# What the app does at each change to its list of conversations.
+KEEP_CLOSING = """async (ids) => {
+  const loaded = performance.getEntriesByType("resource").find(({ name }) => name.includes("shared/unseen"));
+  const { closeNotifications } = await import(loaded.name);
+  await navigator.serviceWorker.ready;
+  window.unseenIds = ids;
+  setInterval(() => closeNotifications(unseenIds, location.pathname), 10);
 }"""
 
 
@@ -77,6 +93,8 @@ class Profile:
         return until(lambda: self.context.pages[0].evaluate("true") and condition(), 60)
 
     def deliver(self, data):
+        """Hand a push to the worker, and wait until it has shown something."""
+        self.worker.evaluate(COUNT_SHOWS)
         devtools, registrations = self.context.new_cdp_session(self.context.pages[0]), []
         devtools.on(
             "ServiceWorker.workerRegistrationUpdated",
@@ -88,12 +106,14 @@ class Profile:
             "ServiceWorker.deliverPushMessage",
             {"origin": self.origin, "registrationId": registration, "data": data},
         )
+        self.until(lambda: self.worker.evaluate("shows"))
+        devtools.detach()
 
     def receive(self):
         """Hand the next push to the worker, and return it once it shows."""
         content = self.until(lambda: self.mailboxes[-1].received).pop(0).content
         self.deliver(json.dumps(content))
-        self.until(lambda: [content["title"], content["body"]] in self.shown)
+        assert [content["title"], content["body"]] in self.shown
         return content
 
 
@@ -163,6 +183,18 @@ def test_a_phone_is_notified_of_what_it_did_not_watch_and_a_tap_opens_that_turn(
     phone.sheet.get_by_role("button", name="Send a test").tap()
     profile.until(lambda: profile.mailboxes[1].received)
     assert profile.mailboxes[0].received == []
+
+
+def test_a_notification_that_arrives_while_others_are_being_closed_can_still_be_closed(new_profile, person):
+    profile = new_profile(**SCREEN)
+    phone = Phone(profile.context, None, person).pair()
+    phone.page.evaluate(KEEP_CLOSING, ["unseen"])
+    for number in range(10):
+        profile.deliver(json.dumps({"request_id": str(number), "conversation_id": "unseen"}))
+    assert len(profile.shown) == 10
+
+    phone.page.evaluate("unseenIds.pop()")
+    profile.until(lambda: profile.shown == [])
 
 
 def test_a_desktop_tab_counts_what_is_unseen_until_any_screen_shows_it(
