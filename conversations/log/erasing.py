@@ -30,9 +30,7 @@ def _erase_with_copies(write: Write, turn: Turn) -> None:
     copies = list(every_copy.exclude(status=Turn.Status.ERASED).select_related("conversation"))
     shared = _shared_files(turn, copies)
     edits = [each for each in shared if each.turn not in copies]
-    notes = Enclosure.objects.filter(pk__in=[each.pk for each in edits], attachment__voice_note=True)
-    # Read now, since these enclosures are about to be deleted.
-    spoken = set(notes.values_list("turn_id", flat=True))
+    spoken = {each.turn_id for each in edits if each.attachment.voice_note}
     every_copy.update(forgotten=True)
     if shared:
         every_copy.update(forgotten_files=sorted({str(each.attachment.public_id) for each in shared}))
@@ -52,9 +50,7 @@ def _erase_with_copies(write: Write, turn: Turn) -> None:
 
 def _shared_files(turn: Turn, copies: Sequence[Turn]) -> list[Enclosure]:
     """Find every enclosure in the family of the files that are attached to these copies."""
-    # SQLite reads through a file's text to reach the columns that are stored after it.
-    columns = ("turn", "attachment__public_id", "attachment__sha256")
-    enclosures = Enclosure.objects.select_related("turn__conversation").only(*columns)
+    enclosures = Enclosure.objects.select_related("turn__conversation")
     own = list(enclosures.filter(turn__in=copies))
     if not own:
         return []
@@ -160,7 +156,7 @@ def _remove_enclosures(enclosures: Sequence[Enclosure]) -> None:
     unused = files.filter(attachments.UNCLAIMED)
     if later := [
         key
-        for key, size in unused.values_list("pk", sizes.Bytes("text"))
+        for key, size in unused.values_list("pk", "text_bytes")
         if not has_room(size // FILE_BYTES_A_CHARACTER)
     ]:
         _queue_deletion(later)

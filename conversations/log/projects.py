@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from conversations import limits, reading
 from conversations.llm import tokens
-from conversations.log import erasing, membership, privacy, recordings, signals, sizes
+from conversations.log import erasing, membership, privacy, recordings, signals
 from conversations.log.attachments import uploaded
 from conversations.log.conversations import check_model, create_conversation
 from conversations.log.writing import BATCH_TURNS, Write, writing
@@ -130,7 +130,7 @@ def add_files(
 def _count_tokens(account: Account, public_ids: Sequence[UUID]) -> dict[tuple[int, int], int]:
     """Count new files' tokens before the write, by each one's key and the size that its text has now."""
     new = account.attachments.filter(public_id__in=public_ids[: limits.PROJECT_FILES], project_files=None)
-    rows = new.values_list("pk", sizes.Bytes("text"), "text").iterator(1)
+    rows = new.values_list("pk", "text_bytes", "text").iterator(1)
     return {(key, size): tokens.estimate(text) for key, size, text in rows}
 
 
@@ -160,10 +160,9 @@ def _add_files(
         Enclosure.objects.create(turn=turn, attachment=attachment, position=0)
         if attachment.reading == Attachment.Reading.WAITING:
             recordings.claim(write, turn, [attachment])
-        stored = Attachment.objects.filter(pk=attachment.pk)
-        count = counted.get(stored.values_list("pk", sizes.Bytes("text")).get())
+        count = counted.get((attachment.pk, attachment.text_bytes))
         if count is None:
-            count = tokens.estimate(stored.values_list("text", flat=True).get())
+            count = tokens.estimate(attachment.text)
         project.files.create(attachment=attachment, turn=turn, tokens=count)
         turns.append(turn)
     signals.send_turns_changed(turns)

@@ -1,26 +1,15 @@
 """Measure stored text without loading it, to keep each write of bulk work short."""
 
-from typing import Any
-
-from django.db.models import BigIntegerField, Expression, Func, OuterRef, QuerySet, Subquery
+from django.db.models import BigIntegerField, Expression, F, Func, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from conversations.log.writing import WRITE_CHARACTERS
 from conversations.models import Enclosure, Reply, Step, Turn
+from pippa.base.expressions import Bytes
 
 BATCH_BYTES = WRITE_CHARACTERS * 2 // 3
 TURN_BYTES = 600
 """A turn's rows take about as long to write as this much text."""
-
-
-class Bytes(Func):
-    """The size of a text, which takes a database far less time than counting its characters."""
-
-    function = "OCTET_LENGTH"
-    output_field = BigIntegerField()
-
-    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        return self.as_sql(compiler, connection, template="LENGTH(CAST(%(expressions)s AS BLOB))", **context)
 
 
 def first_batch(turns: QuerySet[Turn], most: int) -> list[Turn]:
@@ -29,7 +18,7 @@ def first_batch(turns: QuerySet[Turn], most: int) -> list[Turn]:
         Bytes("text")
         + _total(Reply, Bytes("text") + Bytes("reasoning"))
         + _total(Step, Bytes("arguments") + Bytes("result"))
-        + _total(Enclosure, Bytes("attachment__text"))
+        + _total(Enclosure, F("attachment__text_bytes"))
     )
     keys, total = list[int](), 0
     # A few rows at a time, so that the text of those that do not fit is not measured.
@@ -41,7 +30,7 @@ def first_batch(turns: QuerySet[Turn], most: int) -> list[Turn]:
     return list(turns.filter(pk__in=keys))
 
 
-def _total(model: type[Reply | Step | Enclosure], size: Expression) -> Coalesce:
+def _total(model: type[Reply | Step | Enclosure], size: Expression | F) -> Coalesce:
     rows = model._base_manager.filter(turn=OuterRef("pk")).order_by()
     total = Subquery(rows.values(total=Func(size, template="CAST(SUM(%(expressions)s) AS bigint)")))
     return Coalesce(total, 0, output_field=BigIntegerField())

@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from conversations import limits
 from conversations.models.conversations import Conversation
 from pippa.accounts.models import Account, Surface
+from pippa.base.expressions import Bytes
 
 LATE = timedelta(minutes=15)
 LONGEST_DELAY = timedelta(days=366)
@@ -266,6 +267,10 @@ class Attachment(models.Model):
     transcript = models.TextField(  # noqa: DJ001
         null=True, blank=True, help_text="Null until it is transcribed, and empty if nothing was heard."
     )
+    text_bytes = models.GeneratedField(
+        expression=Bytes("text"), output_field=models.BigIntegerField(), db_persist=True
+    )
+    # Migrations keep this column last, because SQLite reads through it to reach any that come after it.
     text = models.TextField(blank=True)
 
     class Meta:

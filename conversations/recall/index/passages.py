@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 
 from conversations.llm import tokens
-from conversations.log.sizes import Bytes
 from conversations.log.writing import WRITE_CHARACTERS
 from conversations.models import Attachment, Enclosure, Step, Turn
 from conversations.recall.index import keys
@@ -142,7 +141,7 @@ def _turns(turn_ids: list[int]) -> QuerySet[Turn, Any]:
 def _files(turn_ids: Sequence[int]) -> defaultdict[int, list[File]]:
     found = defaultdict[int, list[File]](list)
     if turn_ids:
-        columns = ("attachment_id", "attachment__name", Bytes("attachment__text"))
+        columns = ("attachment_id", "attachment__name", "attachment__text_bytes")
         for turn_id, *file in Enclosure.objects.filter(turn__in=turn_ids).values_list("turn_id", *columns):
             found[turn_id].append(File(*file))
     return found

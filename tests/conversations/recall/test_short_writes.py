@@ -238,10 +238,22 @@ def test_the_pages_that_a_write_merges_are_small(conversation):
     assert 400 < longest < 1000
 
 
-def test_an_erasure_does_not_read_through_the_text_of_big_files(conversation, files):
-    turn = submit(conversation, "Read these", attachments=files)
+def test_forking_and_erasing_do_not_read_the_text_of_big_files(account, conversation, files):
+    turn = ask(conversation, "Read these", attachments=files)
+    source = conversation.public_id
     with CaptureQueriesContext(connection) as queries:
-        log.erase_turn(conversation.account, turn.request_id)
-    stored_after_the_text = '"conversations_attachment"."notes"'
-    assert [each["sql"] for each in queries if stored_after_the_text in each["sql"]] == []
+        fork, _ = log.fork_conversation(
+            account, uuid.uuid4(), source_id=source, before_seq=2, origin_surface="api"
+        )
+        assert fork.turns.get().enclosures.count() == len(files)
+        log.erase_turn(account, turn.request_id)
+    assert [each["sql"] for each in queries if '"conversations_attachment"."text"' in each["sql"]] == []
     assert not turn.enclosures.exists()
+
+
+@pytest.mark.any_database
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL stores long texts outside the row.")
+def test_no_column_is_stored_after_a_files_text(db):
+    with connection.cursor() as cursor:
+        columns = connection.introspection.get_table_description(cursor, Attachment._meta.db_table)
+    assert columns[-1].name == "text", "Move it as the migration attachment_text_last does."
