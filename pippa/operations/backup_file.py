@@ -9,10 +9,11 @@ import zlib
 from datetime import datetime
 from pathlib import Path
 from typing import IO
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, is_zipfile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from django.template.defaultfilters import filesizeformat
 
+from pippa.base import zips
 from pippa.errors import Refusal
 
 VERSION = 1
@@ -46,7 +47,7 @@ class Writer:
 
 def is_backup(path: Path) -> bool:
     try:
-        with ZipFile(path) as archive:
+        with path.open("rb") as file, zips.open_whole(file) as archive:
             return MANIFEST in archive.namelist()
     except _CORRUPTION_ERRORS:
         return False
@@ -54,10 +55,8 @@ def is_backup(path: Path) -> bool:
 
 def unpack(path: Path, folder: Path) -> None:
     """Extract a backup as a data folder, or refuse it if any hash is wrong."""
-    if not is_zipfile(path):
-        raise Refusal("not_a_backup", f"{path} is not a Pippa backup, or it has been cut short.")
     try:
-        with ZipFile(path) as archive:
+        with path.open("rb") as file, _opened(file) as archive:
             hashes = _hashes(archive)
             _check_free_space(sum(archive.getinfo(name).file_size for name in hashes), folder)
             (folder / FILES).mkdir()
@@ -69,6 +68,14 @@ def unpack(path: Path, folder: Path) -> None:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise
         raise Refusal("damaged_backup", f"{path} is damaged: {error}. Try another backup.") from None
+
+
+def _opened(file: IO[bytes]) -> ZipFile:
+    try:
+        return zips.open_whole(file)
+    except _CORRUPTION_ERRORS:
+        message = f"{file.name} is not a Pippa backup, or it is corrupt or cut short."
+        raise Refusal("not_a_backup", message) from None
 
 
 def _hashes(archive: ZipFile) -> dict[str, str]:

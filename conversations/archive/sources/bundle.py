@@ -11,12 +11,13 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
 from typing import IO
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile
 
 from django.conf import settings
 from django.utils.translation import gettext as _
 
 from conversations.limits import MEGABYTE
+from pippa.base import zips
 from pippa.errors import Refusal, TooLarge
 
 UNPACKED_BYTES = 32 * 1024 * MEGABYTE
@@ -62,7 +63,7 @@ class Bundle(ExitStack):
         self._packed = whole.size
         if not whole.size:
             raise Refusal("empty", _("%(name)s is empty. Download it again.") % {"name": self.name})
-        if next(whole.chunks()).startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        if next(whole.chunks()).startswith((zips.FIRST_MEMBER, b"PK\x05\x06")):
             return self._unzip(self.enter_context(whole.open()), self.name)
         self._count(whole.size)
         return [whole]
@@ -76,7 +77,7 @@ class Bundle(ExitStack):
 
     def _unzip(self, file: IO[bytes], name: str) -> list[Member]:
         try:
-            archive = self.enter_context(ZipFile(file))
+            archive = self.enter_context(zips.open_whole(file))
         except _ZIP_DAMAGE:
             raise _damaged(name) from None
         entries = [each for each in archive.infolist() if not each.filename.endswith(("/", "\\"))]

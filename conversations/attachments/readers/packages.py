@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from io import BytesIO
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, fromstring
-from zipfile import ZipFile
+
+from pippa.base import zips
 
 
 class Package:
     """A zip whose parts are found whatever the case of their names, as Office finds them."""
 
     def __init__(self, content: bytes) -> None:
-        self._zip = ZipFile(BytesIO(content))
+        self._zip = zips.open_whole(BytesIO(content))
         self.names = {name.lower().replace("\\", "/"): name for name in self._zip.namelist()}
         self.has_password = any(part.flag_bits & 1 for part in self._zip.infolist())
 

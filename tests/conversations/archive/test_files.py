@@ -132,6 +132,7 @@ def test_the_folder_that_a_browser_unpacked_reads_the_same(account, tmp_path):
         (zipped({}), "not an export"),
         (zipped({"holiday.png": picture()}), "not an export"),
         (zipped(unpacked())[:-40], "damaged or cut short"),
+        (zipped({"a.docx": zipped({"word/a.xml": b""})}, zipfile.ZIP_STORED)[:-40], "damaged or cut short"),
         (zipped(unpacked(), zipfile.ZIP_STORED).replace(b"mapping", b"mopping"), "damaged or cut short"),
         (zipped(unpacked(), zipfile.ZIP_BZIP2), "unusual compression"),
     ],

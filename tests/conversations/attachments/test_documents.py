@@ -162,6 +162,8 @@ def with_encrypted_parts(content):
         ("old_format", lambda: compound_file(WordDocument=b"text")),
         ("old_format", lambda: zipped({"xl/workbook.bin": ""})),
         ("damaged", lambda: zipped({"xl/workbook.xml": "<workbook/>"})),
+        # Slides that are cut short must not be read as the workbook behind one of their charts.
+        ("damaged", lambda: zipped({**unzipped(documents.deck()), "ppt/a.xlsx": documents.budget()})[:-40]),
         ("empty", lambda: documents.workbook(Blank=[])),
     ],
 )

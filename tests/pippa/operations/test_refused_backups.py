@@ -13,6 +13,7 @@ import pytest
 
 from pippa.errors import Refusal
 from pippa.operations import backup_file, restore
+from tests.support import exports
 
 pytestmark = [pytest.mark.any_database, pytest.mark.xdist_group("installations")]
 
@@ -53,6 +54,16 @@ def a_file_of(members):
     return next(name for name in members if name.startswith("files/"))
 
 
+def cut_after(last_file):
+    """A backup that lacks its end, where this attachment is the last that arrived."""
+
+    def make(path, good):
+        resealed(path, {**good, f"files/{'0' * 32}": last_file(good)})
+        path.write_bytes(path.read_bytes()[:-100])
+
+    return make
+
+
 FROM_THE_FUTURE = (
     "INSERT INTO django_migrations (app, name, applied) VALUES ('outbox', '9999_x', '2099-01-01')"
 )
@@ -62,6 +73,12 @@ BAD = {
     "text": (lambda path, good: path.write_text("Dear diary"), "not a Pippa backup"),
     "another zip": (lambda path, good: zipped(path, {"photo.jpg": "…"}), "not a Pippa backup"),
     "an export": (lambda path, good: zipped(path, {"log.jsonl": "{}"}), "pippa import"),
+    "cut after a Word file": (
+        cut_after(lambda good: exports.zipped({"word/document.xml": b""})),
+        "cut short",
+    ),
+    "cut after another backup": (cut_after(exports.zipped), "cut short"),
+    "cut after bytes like a zip's end": (cut_after(lambda good: b"PK\5\6" + b"\xee" * 18), "cut short"),
     "another database": (lambda path, good: path.write_bytes(after("CREATE TABLE chat (id)")), "not Pippa's"),
     "half a database": (lambda path, good: path.write_bytes(good["pippa.sqlite3"][:50_000]), "damaged"),
     "a changed file": (lambda path, good: zipped(path, {**good, a_file_of(good): "?"}), "damaged"),
@@ -98,7 +115,10 @@ def test_the_command_says_so_in_a_sentence(used_engine, empty_engine):
     (engine.folder / "half.zip").write_bytes(used_engine.backup.read_bytes()[:-100])
     done = engine.pippa("restore", "half.zip", check=False)
     assert (done.returncode, done.stdout) == (1, "")
-    assert done.stderr == "half.zip is not a Pippa backup, or it has been cut short. Nothing was restored.\n"
+    assert (
+        done.stderr
+        == "half.zip is not a Pippa backup, or it is corrupt or cut short. Nothing was restored.\n"
+    )
     assert {path: path.read_bytes() for path in engine.data_dir.rglob("*") if path.is_file()} == before
 
 
