@@ -238,15 +238,11 @@ def test_the_pages_that_a_write_merges_are_small(conversation):
     assert 400 < longest < 1000
 
 
-def test_forking_and_erasing_do_not_read_the_text_of_big_files(account, conversation, files):
+def test_forking_and_erasing_do_not_read_the_text_of_big_files(conversation, scripted, files):
     turn = ask(conversation, "Read these", attachments=files)
-    source = conversation.public_id
     with CaptureQueriesContext(connection) as queries:
-        fork, _ = log.fork_conversation(
-            account, uuid.uuid4(), source_id=source, before_seq=2, origin_surface="api"
-        )
-        assert fork.turns.get().enclosures.count() == len(files)
-        log.erase_turn(account, turn.request_id)
+        assert fork(conversation, 2).turns.get().enclosures.count() == len(files)
+        log.erase_turn(conversation.account, turn.request_id)
     assert [each["sql"] for each in queries if '"conversations_attachment"."text"' in each["sql"]] == []
     assert not turn.enclosures.exists()
 
