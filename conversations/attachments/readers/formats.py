@@ -8,6 +8,7 @@ from io import BytesIO
 
 from conversations.attachments.readers import Problem, Unreadable
 from conversations.attachments.readers.packages import Package
+from pippa.base import zips
 
 BY_OPENING = {
     rb"[\xef\xbb\xbf \t\r\n]*+%PDF-": "pdf:pages",
@@ -25,7 +26,7 @@ BY_FOLDER = {"word/": "word:parts", "xl/": "excel:sheets", "ppt/": "slides:slide
 BY_STREAM = {"Workbook": "excel_97:sheets", "Book": "excel_97:sheets", "FileHeader": "hangul:sections"}
 """For a compound file, the container of Office 97 and of Hangul 5."""
 
-ZIP, COMPOUND_FILE, HANGUL_3 = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"HWP Document File V"
+COMPOUND_FILE, HANGUL_3 = b"\xd0\xcf\x11\xe0", b"HWP Document File V"
 OPENING_BYTES = 256 * 1024
 
 _HTML = re.compile(
@@ -42,7 +43,7 @@ _BY_MAILER = re.compile(
 
 def binary_reader(content: bytes) -> str | None:
     """Name the reader of a format that makes no sense as plain text. Raise `Unreadable` if it has none."""
-    if content.startswith(ZIP):
+    if content.startswith(zips.FIRST_MEMBER):
         return _zip_reader(Package(content))
     if content.startswith(COMPOUND_FILE):
         return _compound_file_reader(content)
