@@ -30,7 +30,7 @@ def _erase_with_copies(write: Write, turn: Turn) -> None:
     copies = list(every_copy.exclude(status=Turn.Status.ERASED).select_related("conversation"))
     shared = _shared_files(turn, copies)
     edits = [each for each in shared if each.turn not in copies]
-    spoken = {each.turn_id for each in edits if each.attachment.voice_note}
+    spoken = {each.turn for each in edits if each.attachment.voice_note}
     every_copy.update(forgotten=True)
     if shared:
         every_copy.update(forgotten_files=sorted({str(each.attachment.public_id) for each in shared}))
@@ -41,7 +41,7 @@ def _erase_with_copies(write: Write, turn: Turn) -> None:
         _clear_errors_after(copy)
         dispatch.notify_answer(copy.conversation_id)
     for version in {each.turn for each in edits}:
-        if version.pk in spoken:
+        if version in spoken:
             # The note's words are its words too.
             _erase_with_copies(write, version)
         else:
